@@ -1,0 +1,102 @@
+#include "engine/support.h"
+
+#include <ctype.h>
+
+/* The kernel's PID_MAX_LIMIT; CPU numbers stay far below it. */
+enum { MAX_ID = 4194304 };
+
+static size_t position_of(const struct id_list *list, uint32_t id)
+{
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list->items[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool id_list_has(const struct id_list *list, uint32_t id)
+{
+    size_t at = position_of(list, id);
+    return at < list->count && list->items[at] == id;
+}
+
+void id_list_add(struct id_list *list, uint32_t id)
+{
+    size_t at = position_of(list, id);
+    if (at < list->count && list->items[at] == id)
+        return;
+    array_reserve(list, list->count + 1);
+    memmove(list->items + at + 1, list->items + at, (list->count++ - at) * sizeof(id));
+    list->items[at] = id;
+}
+
+void id_list_remove(struct id_list *list, uint32_t id)
+{
+    size_t at = position_of(list, id);
+    if (at < list->count && list->items[at] == id)
+        memmove(list->items + at, list->items + at + 1, (--list->count - at) * sizeof(id));
+}
+
+void id_list_copy(struct id_list *to, const struct id_list *from)
+{
+    *to = (struct id_list){0};
+    array_each (id, from)
+        *array_push(to) = *id;
+}
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+static bool take_id(const char **cursor, unsigned long *id)
+{
+    const char *start = skip_spaces(*cursor);
+    char *end;
+    *id = strtoul(start, &end, 10);
+    *cursor = skip_spaces(end);
+    return isdigit((unsigned char)*start) && *id <= MAX_ID;
+}
+
+bool id_list_parse(struct id_list *list, const char *text, struct error *error)
+{
+    for (const char *cursor = skip_spaces(text); *cursor; cursor += *cursor == ',') {
+        unsigned long first, last;
+        bool valid = take_id(&cursor, &first);
+        last = first;
+        if (valid && *cursor == '-') {
+            cursor++;
+            valid = take_id(&cursor, &last) && first <= last;
+        }
+        if (!valid)
+            return fail(error, "'%s' is not a list of numbers up to %d, such as 7 or 0-3,8", text,
+                        MAX_ID);
+        for (unsigned long id = first; id <= last; id++)
+            id_list_add(list, (uint32_t)id);
+    }
+    return true;
+}
+
+void id_list_format(const struct id_list *list, char *buffer, size_t size)
+{
+    buffer[0] = '\0';
+    for (size_t first = 0, last; first < list->count; first = last + 1) {
+        for (last = first;
+             last + 1 < list->count && list->items[last + 1] == list->items[last] + 1;)
+            last++;
+        char range[32] = "";
+        append_text(range, sizeof(range), "%s%u", first ? "," : "", list->items[first]);
+        if (last > first)
+            append_text(range, sizeof(range), "-%u", list->items[last]);
+        bool fits = strlen(buffer) + strlen(range) + sizeof("...") <= size;
+        append_text(buffer, size, "%s", fits ? range : "...");
+        if (!fits)
+            break;
+    }
+}

@@ -1,0 +1,161 @@
+#include "engine/base/map.h"
+
+enum { FIRST_SLOT_COUNT = 16 };
+
+static inline uint64_t word_at(const void *key, size_t offset)
+{
+    uint64_t word;
+    memcpy(&word, (const char *)key + offset, sizeof(word));
+    return word;
+}
+
+static inline size_t home_slot(const struct map *map, const void *key)
+{
+    uint64_t hash = 0;
+    for (size_t offset = 0; offset < map->key_size; offset += 8)
+        hash = hash_mix(hash, word_at(key, offset));
+    return hash_mix(hash, 0) & map->slot_mask;
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static inline size_t slot_for(const struct map *map, const void *key)
+{
+    size_t slot = home_slot(map, key);
+    for (; map->slots[slot]; slot = (slot + 1) & map->slot_mask) {
+        const void *entry = map_at(map, map->slots[slot] - 1);
+        size_t offset = 0;
+        while (offset < map->key_size && word_at(entry, offset) == word_at(key, offset))
+            offset += 8;
+        if (offset == map->key_size)
+            break;
+    }
+    return slot;
+}
+
+static void rebuild_slots(struct map *map, size_t slot_count)
+{
+    free(map->slots);
+    map->slots = allocate(slot_count, sizeof(*map->slots));
+    map->slot_mask = slot_count - 1;
+    for (size_t index = 0; index < map->count; index++)
+        map->slots[slot_for(map, map_at(map, index))] = (uint32_t)index + 1;
+}
+
+void map_init(struct map *map, size_t key_size, size_t entry_size)
+{
+    *map = (struct map){.key_size = key_size, .entry_size = entry_size};
+    map_clear(map);
+}
+
+void map_deinit(struct map *map)
+{
+    free(map->entries);
+    free(map->slots);
+    *map = (struct map){0};
+}
+
+void map_clear(struct map *map)
+{
+    map->count = 0;
+    rebuild_slots(map, FIRST_SLOT_COUNT);
+}
+
+void *map_find(const struct map *map, const void *key)
+{
+    uint32_t held = map->slots[slot_for(map, key)];
+    return held ? map_at(map, held - 1) : NULL;
+}
+
+void *map_intern(struct map *map, const void *key, bool *added)
+{
+    size_t slot = slot_for(map, key);
+    if (added)
+        *added = !map->slots[slot];
+    if (map->slots[slot])
+        return map_at(map, map->slots[slot] - 1);
+
+    if (map->count == map->capacity)
+        map->entries = array_grow(map->entries, &map->capacity, map->count + 1, map->entry_size);
+    void *entry = memset(map_at(map, map->count++), 0, map->entry_size);
+    memcpy(entry, key, map->key_size);
+    map->slots[slot] = (uint32_t)map->count;
+    if (map->count * 2 > map->slot_mask)
+        rebuild_slots(map, (map->slot_mask + 1) * 2);
+    return entry;
+}
+
+/* Pulls later members of the probe run back, so that no tombstone is needed. */
+static void vacate_slot(struct map *map, size_t hole)
+{
+    size_t mask = map->slot_mask;
+    for (size_t slot = (hole + 1) & mask; map->slots[slot]; slot = (slot + 1) & mask) {
+        size_t home = home_slot(map, map_at(map, map->slots[slot] - 1));
+        if (((slot - home) & mask) >= ((slot - hole) & mask)) {
+            map->slots[hole] = map->slots[slot];
+            hole = slot;
+        }
+    }
+    map->slots[hole] = 0;
+}
+
+void map_remove(struct map *map, const void *key)
+{
+    size_t slot = slot_for(map, key);
+    uint32_t held = map->slots[slot];
+    if (!held)
+        return;
+    vacate_slot(map, slot);
+    if (held != map->count) {
+        const void *last = map_at(map, map->count - 1);
+        map->slots[slot_for(map, last)] = held;
+        memcpy(map_at(map, held - 1), last, map->entry_size);
+    }
+    map->count--;
+}
+
+uint64_t hash_bytes(const void *bytes, size_t size)
+{
+    uint64_t hash = size;
+    size_t offset = 0;
+    for (; offset + 8 <= size; offset += 8)
+        hash = hash_mix(hash, word_at(bytes, offset));
+    for (; offset < size; offset++)
+        hash = hash_mix(hash, ((const uint8_t *)bytes)[offset]);
+    return hash;
+}
+
+struct interned {
+    uint64_t key; /* the hash, counted up past collisions */
+    void *bytes;
+    size_t size;
+};
+
+void interner_init(struct interner *interner)
+{
+    map_init_for(&interner->copies, struct interned);
+}
+
+void interner_deinit(struct interner *interner)
+{
+    map_each (struct interned, copy, &interner->copies)
+        free(copy->bytes);
+    map_deinit(&interner->copies);
+}
+
+const void *intern_bytes(struct interner *interner, const void *bytes, size_t size)
+{
+    for (uint64_t key = hash_bytes(bytes, size);; key++) {
+        struct interned *copy = map_intern(&interner->copies, &key, NULL);
+        if (!copy->bytes) {
+            copy->bytes = memcpy(allocate(size, 1), bytes, size);
+            copy->size = size;
+        }
+        if (copy->size == size && memcmp(copy->bytes, bytes, size) == 0)
+            return copy->bytes;
+    }
+}
+
+const char *intern_text(struct interner *interner, const char *text)
+{
+    return intern_bytes(interner, text, strlen(text) + 1);
+}

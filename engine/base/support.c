@@ -1,0 +1,134 @@
+#include "engine/support.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+enum { MAX_NOTES = 64 };
+
+void error_set(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof(error->message), format, arguments);
+    va_end(arguments);
+}
+
+void error_set_errno(struct error *error, const char *format, ...)
+{
+    int cause = errno;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof(error->message), format, arguments);
+    va_end(arguments);
+    append_text(error->message, sizeof(error->message), ": %s", strerror(cause));
+    errno = cause;
+}
+
+static void *or_abort(void *memory)
+{
+    if (!memory) {
+        perror("linescope");
+        abort();
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return or_abort(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    return or_abort(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+}
+
+char *copy_text(const char *text)
+{
+    return or_abort(strdup(text));
+}
+
+static char *format_list(const char *format, va_list arguments)
+{
+    char *text;
+    return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+void append_text(char *buffer, size_t size, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+uint64_t monotonic_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    *capacity = MAX(needed, MAX(*capacity * 2, 4));
+    return reallocate(items, *capacity, item_size);
+}
+
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+
+    bool keep = notes->count < MAX_NOTES;
+    array_each (note, notes)
+        keep = keep && strcmp(*note, text) != 0;
+    if (keep)
+        *array_push(notes) = text;
+    else
+        free(text);
+}
+
+void notes_add_all(struct notes *notes, const struct notes *more)
+{
+    array_each (note, more)
+        notes_add(notes, "%s", *note);
+}
+
+void notes_deinit(struct notes *notes)
+{
+    array_each (note, notes)
+        free(*note);
+    array_free(notes);
+}

@@ -1,0 +1,165 @@
+#include "engine/base/system.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *read_text_file(const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof(path), path_format, arguments);
+    va_end(arguments);
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    ARRAY(char) text = {0};
+    ssize_t got;
+    do {
+        array_reserve(&text, text.count + 4 * KIB);
+        got = read(fd, text.items + text.count, text.capacity - text.count - 1);
+        text.count += got > 0 ? (size_t)got : 0;
+    } while (got > 0);
+    close_if_open(&fd);
+    if (got < 0) {
+        free(text.items);
+        return NULL;
+    }
+    text.items[text.count] = '\0';
+    return text.items;
+}
+
+long read_number_file(const char *path, long fallback)
+{
+    char *text = read_text_file("%s", path);
+    long number = text ? strtol(text, NULL, 10) : fallback;
+    free(text);
+    return number;
+}
+
+const char *labelled_value(const char *text, const char *label)
+{
+    for (const char *line = text; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (starts_with(line, label))
+            return line + strlen(label) + strspn(line + strlen(label), " \t:");
+    }
+    return NULL;
+}
+
+bool list_numbered_entries(const char *directory, const char *prefix, struct id_list *numbers)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (!starts_with(entry->d_name, prefix))
+            continue;
+        const char *digits = entry->d_name + strlen(prefix);
+        char *end;
+        unsigned long number = strtoul(digits, &end, 10);
+        if (isdigit((unsigned char)*digits) && !*end)
+            id_list_add(numbers, (uint32_t)number);
+    }
+    closedir(listing);
+    return true;
+}
+
+int open_regular_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = EINVAL;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size && offset + done <= INT64_MAX) {
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)done;
+}
+
+bool write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(fd, (const char *)bytes + done, size - done);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return true;
+}
+
+bool write_all_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, bytes, size);
+}
+
+void close_if_open(int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = cause;
+}
+
+bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+                  struct error *error)
+{
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    /* A fault must still reach the handler that restores the terminal. */
+    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    slice_each (fault, faults, COUNT_OF(faults))
+        sigdelset(&blocked, *fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int result = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (result != 0)
+        return fail(error, "cannot start the %s thread: %s", name, strerror(result));
+    pthread_setname_np(*thread, name);
+    return true;
+}
+
+int doorbell_open(void)
+{
+    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+void doorbell_ring(int doorbell)
+{
+    eventfd_write(doorbell, 1);
+}
+
+void doorbell_wait(int doorbell, int other_fd, int timeout_ms)
+{
+    struct pollfd watched[] = {{.fd = doorbell, .events = POLLIN},
+                               {.fd = other_fd, .events = POLLIN}};
+    eventfd_t rings;
+    if (poll(watched, COUNT_OF(watched), timeout_ms) > 0 && watched[0].revents)
+        eventfd_read(doorbell, &rings);
+}

@@ -1,0 +1,147 @@
+#include "engine/perfdata/framer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum cut { CUT_RECORD, CUT_NEEDS_BYTES, CUT_DAMAGED };
+
+void framer_init(struct framer *framer, struct recording *recording,
+                 const struct recording_part *part, uint64_t offset, size_t buffer_size)
+{
+    *framer = (struct framer){.recording = recording, .part = part, .read_offset = offset};
+    array_reserve(&framer->plain, MAX(buffer_size, (size_t)MAX_RECORD_SIZE + 1));
+}
+
+void framer_deinit(struct framer *framer)
+{
+    array_free(&framer->plain);
+    array_free(&framer->unpacked);
+    ZSTD_freeDStream(framer->unpacker);
+}
+
+static inline enum cut cut_record(struct uncut_bytes *bytes, bool swapped, struct raw_record *raw)
+{
+    size_t held = bytes->count - bytes->start;
+    if (held < RECORD_HEADER_SIZE)
+        return CUT_NEEDS_BYTES;
+    *raw = raw_record_at(bytes->items + bytes->start, swapped);
+    if (raw->size < RECORD_HEADER_SIZE)
+        return CUT_DAMAGED;
+    if (raw->size > held)
+        return CUT_NEEDS_BYTES;
+    bytes->start += raw->size;
+    return CUT_RECORD;
+}
+
+static void make_room(struct uncut_bytes *bytes)
+{
+    bytes->count -= bytes->start;
+    memmove(bytes->items, bytes->items + bytes->start, bytes->count);
+    bytes->start = 0;
+}
+
+static enum read_result end_early(struct framer *framer, const char *cause)
+{
+    notes_add(&framer->recording->info.notes,
+              "Reading stopped at byte %" PRIu64 ": %s. All whole records before it were read.",
+              framer_offset(framer), cause);
+    framer->ended = true;
+    return READ_END;
+}
+
+/* READ_RECORD here means that there are new bytes. */
+static enum read_result refill(struct framer *framer)
+{
+    struct uncut_bytes *plain = &framer->plain;
+    struct recording *recording = framer->recording;
+    make_room(plain);
+    ssize_t got = recording_read(recording, framer->part, plain->items + plain->count,
+                                 plain->capacity - plain->count, framer->read_offset);
+    if (got < 0 && errno == ESTALE && recording->is_live) {
+        notes_add(&recording->info.notes,
+                  "The analysis fell behind the recording and skipped some records.");
+        plain->count = 0;
+        framer->read_offset = spool_extent(recording->spool).begin;
+        return READ_WAIT;
+    }
+    if (got < 0)
+        return end_early(framer, strerror(errno));
+    plain->count += (size_t)got;
+    framer->read_offset += (uint64_t)got;
+    if (got > 0)
+        return READ_RECORD;
+    if (recording_may_grow(recording, framer->read_offset))
+        return READ_WAIT;
+    if (plain->count || framer->unpacked.count > framer->unpacked.start)
+        return end_early(framer, "the last record is cut short");
+    framer->ended = true;
+    return READ_END;
+}
+
+static bool unpack_more(struct framer *framer)
+{
+    struct uncut_bytes *unpacked = &framer->unpacked;
+    make_room(unpacked);
+    ZSTD_outBuffer out = {unpacked->items, unpacked->capacity, unpacked->count};
+    size_t result = ZSTD_decompressStream(framer->unpacker, &out, &framer->packed);
+    unpacked->count = out.pos;
+    framer->unpacker_has_more = framer->packed.pos < framer->packed.size || out.pos == out.size;
+    return !ZSTD_isError(result);
+}
+
+static void start_unpacking(struct framer *framer, const struct raw_record *raw)
+{
+    if (!framer->unpacker) {
+        framer->unpacker = ZSTD_createDStream();
+        array_reserve(&framer->unpacked, 256 * KIB);
+    }
+    struct cursor body = raw_record_body(raw, framer->recording->info.swapped);
+    uint64_t size = raw->type == RECORD_COMPRESSED2 ? take_u64(&body) : UINT64_MAX;
+    framer->packed = (ZSTD_inBuffer){body.at, (size_t)MIN(size, cursor_left(&body)), 0};
+    framer->unpacker_has_more = true;
+}
+
+static void skip_payload(struct framer *framer, const struct raw_record *raw)
+{
+    struct cursor body = raw_record_body(raw, framer->recording->info.swapped);
+    uint64_t size = raw->type == RECORD_AUX_DATA ? take_u64(&body) : take_u32(&body);
+    size_t held = (size_t)MIN(size, framer->plain.count - framer->plain.start);
+    framer->plain.start += held;
+    framer->read_offset +=
+        MIN(size - held, INT64_MAX - MIN(framer->read_offset, (uint64_t)INT64_MAX));
+}
+
+enum read_result framer_next(struct framer *framer, struct raw_record *raw)
+{
+    bool swapped = framer->recording->info.swapped;
+    while (!framer->ended) {
+        if (framer->unpacker) {
+            enum cut inner = cut_record(&framer->unpacked, swapped, raw);
+            if (inner == CUT_RECORD)
+                return READ_RECORD;
+            if (inner == CUT_DAMAGED || (framer->unpacker_has_more && !unpack_more(framer)))
+                return end_early(framer, "the compressed data is damaged");
+            if (framer->unpacker_has_more || framer->packed.src) {
+                if (!framer->unpacker_has_more)
+                    framer->packed = (ZSTD_inBuffer){0};
+                continue;
+            }
+        }
+
+        enum cut outer = cut_record(&framer->plain, swapped, raw);
+        if (outer == CUT_DAMAGED)
+            return end_early(framer, "a record there is damaged");
+        if (outer == CUT_NEEDS_BYTES) {
+            enum read_result result = refill(framer);
+            if (result != READ_RECORD)
+                return result;
+        } else if (raw->type == RECORD_COMPRESSED || raw->type == RECORD_COMPRESSED2) {
+            start_unpacking(framer, raw);
+        } else {
+            if (raw->type == RECORD_AUX_DATA || raw->type == RECORD_TRACING_DATA)
+                skip_payload(framer, raw);
+            return READ_RECORD;
+        }
+    }
+    return READ_END;
+}

@@ -1,0 +1,174 @@
+#include "engine/perfdata/info.h"
+
+struct event_with_id {
+    uint64_t key;
+    struct event *event;
+};
+
+void info_init(struct recording_info *info)
+{
+    *info = (struct recording_info){0};
+    map_init_for(&info->events_by_id, struct event_with_id);
+}
+
+void info_deinit(struct recording_info *info)
+{
+    array_each (event, &info->events) {
+        free((*event)->name);
+        array_free(&(*event)->ids);
+        free(*event);
+    }
+    array_free(&info->events);
+    map_deinit(&info->events_by_id);
+    slice_each (text, info->texts, INFO_TEXT_COUNT)
+        free(*text);
+    array_each (word, &info->command_line)
+        free(*word);
+    array_free(&info->command_line);
+    array_free(&info->cpus);
+    array_each (node, &info->nodes)
+        array_free(&node->cpus);
+    array_free(&info->nodes);
+    array_free(&info->physical_memory);
+    array_each (entry, &info->build_ids)
+        free(entry->path);
+    array_free(&info->build_ids);
+    notes_deinit(&info->notes);
+}
+
+static uint8_t reverse_bits(uint8_t byte)
+{
+    uint8_t reversed = 0;
+    for (int bit = 0; bit < 8; bit++)
+        reversed |= (uint8_t)(((byte >> bit) & 1) << (7 - bit));
+    return reversed;
+}
+
+static void swap_attr(struct perf_event_attr *attr)
+{
+    /* The width of each field in turn; 0 stands for the word of one-bit flags. */
+    static const uint8_t widths[] = {4, 4, 8, 8, 8, 8, 0, 4, 4, 8, 8,
+                                     8, 8, 4, 4, 8, 4, 2, 2, 4, 4, 8};
+    uint8_t *field = (uint8_t *)attr;
+    slice_each (width, widths, COUNT_OF(widths)) {
+        for (int at = 0; at < *width / 2; at++) {
+            uint8_t first = field[at];
+            field[at] = field[*width - 1 - at];
+            field[*width - 1 - at] = first;
+        }
+        for (int at = 0; *width == 0 && at < 8; at++)
+            field[at] = reverse_bits(field[at]);
+        field += *width ? *width : 8;
+    }
+    attr->precise_ip = (attr->precise_ip >> 1 | attr->precise_ip << 1) & 3;
+}
+
+void attr_from_bytes(struct perf_event_attr *attr, const uint8_t *bytes, size_t size, bool swapped)
+{
+    memset(attr, 0, sizeof(*attr));
+    memcpy(attr, bytes, MIN(size, sizeof(*attr)));
+    if (swapped)
+        swap_attr(attr);
+}
+
+static uint8_t bytes_for(uint64_t sample_type, uint64_t fields)
+{
+    return (uint8_t)(8 * __builtin_popcountll(sample_type & fields));
+}
+
+struct event *info_add_event(struct recording_info *info, const struct perf_event_attr *attr)
+{
+    const uint64_t before_sample_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+    const uint64_t from_trailer_time = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    uint64_t type = attr->sample_type;
+
+    struct event *event = allocate(1, sizeof(*event));
+    event->attr = *attr;
+    if (attr->sample_id_all)
+        event->trailer_size = bytes_for(type, from_trailer_time | PERF_SAMPLE_TID);
+    if (type & PERF_SAMPLE_TIME) {
+        event->sample_time_at =
+            sizeof(struct perf_event_header) + bytes_for(type, before_sample_time);
+        event->trailer_time_at = attr->sample_id_all ? bytes_for(type, from_trailer_time) : 0;
+    }
+    *array_push(&info->events) = event;
+    return event;
+}
+
+void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id)
+{
+    struct event_with_id *entry = map_intern(&info->events_by_id, &id, NULL);
+    entry->event = event;
+    *array_push(&event->ids) = id;
+}
+
+struct event *info_event_with_id(const struct recording_info *info, uint64_t id)
+{
+    const struct event_with_id *entry = map_find(&info->events_by_id, &id);
+    return entry ? entry->event : NULL;
+}
+
+static struct cpu_place *place_to_fill(struct recording_info *info, uint32_t cpu)
+{
+    while (info->cpus.count <= cpu)
+        *array_push(&info->cpus) = (struct cpu_place){UNKNOWN_ID, UNKNOWN_ID};
+    return &info->cpus.items[cpu];
+}
+
+void info_add_node(struct recording_info *info, uint32_t id, uint64_t memory_kib,
+                   struct id_list cpus)
+{
+    *array_push(&info->nodes) = (struct numa_node){id, memory_kib, cpus};
+    array_each (cpu, &cpus)
+        if (*cpu < MAX_CPUS)
+            place_to_fill(info, *cpu)->node = id;
+}
+
+void info_set_smt_siblings(struct recording_info *info, const struct id_list *cpus)
+{
+    array_each (cpu, cpus)
+        if (*cpu < MAX_CPUS)
+            place_to_fill(info, *cpu)->core = cpus->items[0];
+}
+
+struct cpu_place info_cpu_place(const struct recording_info *info, uint32_t cpu)
+{
+    return cpu < info->cpus.count ? info->cpus.items[cpu]
+                                  : (struct cpu_place){UNKNOWN_ID, UNKNOWN_ID};
+}
+
+uint32_t info_node_of_physical_address(const struct recording_info *info, uint64_t address)
+{
+    array_each (range, &info->physical_memory)
+        if (address >= range->start && address < range->end)
+            return range->node;
+    return UNKNOWN_ID;
+}
+
+bool info_arch_is(const struct recording_info *info, const char *prefix)
+{
+    return info->texts[INFO_ARCH] && starts_with(info->texts[INFO_ARCH], prefix);
+}
+
+uint32_t info_line_size(const struct recording_info *info)
+{
+    uint32_t stated = info->stated_line_size;
+    if (stated >= 16 && stated <= 256 && (stated & (stated - 1)) == 0)
+        return stated;
+    if (info_arch_is(info, "s390"))
+        return 256;
+    return info_arch_is(info, "ppc") || info_arch_is(info, "powerpc") ? 128 : 64;
+}
+
+bool build_ids_match(const struct build_id *a, const struct build_id *b)
+{
+    /* Old recordings pad short ids with zeroes and do not say how long they were. */
+    return memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
+}
+
+void build_id_set(struct build_id *id, const uint8_t *bytes, size_t size)
+{
+    *id = (struct build_id){.size = (uint32_t)MIN(size, sizeof(id->bytes))};
+    memcpy(id->bytes, bytes, id->size);
+}

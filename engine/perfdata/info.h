@@ -1,0 +1,90 @@
+/* What a recording says about itself: its events and the machine that it comes from. */
+#pragma once
+
+#include "engine/base/map.h"
+#include "engine/perfdata/bytes.h"
+
+#include <linux/perf_event.h>
+
+enum { MAX_CPUS = 16384, MAX_EVENTS = 65536, MAX_ATTR_SIZE = 4096, MAX_BUILD_ID_SIZE = 20 };
+#define UNKNOWN_ID UINT32_MAX
+
+struct build_id {
+    uint8_t bytes[MAX_BUILD_ID_SIZE];
+    uint32_t size; /* 0 when unknown */
+};
+
+struct event {
+    struct perf_event_attr attr;
+    char *name;
+    ARRAY(uint64_t) ids;
+    /* In bytes from the start of a sample or the end of another record; 0 without a time. */
+    uint8_t sample_time_at, trailer_time_at;
+    uint8_t trailer_size;
+};
+
+struct cpu_place {
+    uint32_t node, core; /* SMT siblings have the same core; either may be UNKNOWN_ID */
+};
+
+struct numa_node {
+    uint32_t id;
+    uint64_t memory_kib;
+    struct id_list cpus;
+};
+
+struct memory_range {
+    uint64_t start, end;
+    uint32_t node;
+};
+
+struct named_build_id {
+    char *path;
+    struct build_id id;
+};
+
+enum info_text {
+    INFO_HOSTNAME,
+    INFO_OS_RELEASE,
+    INFO_RECORDER_VERSION,
+    INFO_ARCH,
+    INFO_CPU_NAME,
+    INFO_CPU_ID,
+    INFO_TEXT_COUNT,
+};
+
+struct recording_info {
+    bool swapped; /* the recording has the other byte order */
+    ARRAY(struct event *) events;
+    struct map events_by_id;
+    char *texts[INFO_TEXT_COUNT]; /* NULL when not recorded */
+    ARRAY(char *) command_line;
+    uint32_t cpus_available, cpus_online;
+    uint32_t stated_line_size;
+    ARRAY(struct cpu_place) cpus;
+    ARRAY(struct numa_node) nodes;
+    ARRAY(struct memory_range) physical_memory;
+    ARRAY(struct named_build_id) build_ids;
+    struct notes notes;
+};
+
+void info_init(struct recording_info *info);
+void info_deinit(struct recording_info *info);
+
+/* Converts an attr of any size and byte order. */
+void attr_from_bytes(struct perf_event_attr *attr, const uint8_t *bytes, size_t size, bool swapped);
+struct event *info_add_event(struct recording_info *info, const struct perf_event_attr *attr);
+void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id);
+struct event *info_event_with_id(const struct recording_info *info, uint64_t id);
+
+/* Takes over `cpus`. */
+void info_add_node(struct recording_info *info, uint32_t id, uint64_t memory_kib,
+                   struct id_list cpus);
+void info_set_smt_siblings(struct recording_info *info, const struct id_list *cpus);
+struct cpu_place info_cpu_place(const struct recording_info *info, uint32_t cpu);
+uint32_t info_node_of_physical_address(const struct recording_info *info, uint64_t address);
+uint32_t info_line_size(const struct recording_info *info);
+bool info_arch_is(const struct recording_info *info, const char *prefix);
+
+bool build_ids_match(const struct build_id *a, const struct build_id *b);
+void build_id_set(struct build_id *id, const uint8_t *bytes, size_t size);

@@ -1,0 +1,42 @@
+/*
+ * Puts records from several rings in order of time. A round is one pass over all rings: when it
+ * ends, nothing older than the newest record of the round before can still arrive.
+ */
+#pragma once
+
+#include "engine/perfdata/record.h"
+
+struct queued_record {
+    uint64_t time;
+    uint32_t offset;
+    uint32_t arena;
+};
+
+struct order {
+    struct buffer arenas[2]; /* the bytes of this round and of the one before */
+    unsigned filling;
+    ARRAY(struct queued_record) queue, scratch;
+    size_t next, released; /* queue[next..released) is ready */
+    bool unsorted;
+    uint64_t newest, newest_of_last_round;
+};
+
+void order_deinit(struct order *order);
+/* Only once order_pop has returned NULL. */
+void order_push(struct order *order, const struct raw_record *raw, uint64_t time);
+void order_end_round(struct order *order);
+void order_release_all(struct order *order);
+
+/* The bytes of the next record that is ready, valid until the next push; or NULL. */
+static inline const uint8_t *order_pop(struct order *order)
+{
+    if (order->next == order->released)
+        return NULL;
+    const struct queued_record *record = &order->queue.items[order->next++];
+    return order->arenas[record->arena].items + record->offset;
+}
+
+static inline size_t order_round_size(const struct order *order)
+{
+    return order->arenas[order->filling].count;
+}

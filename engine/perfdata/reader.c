@@ -1,0 +1,189 @@
+#include "engine/perfdata/reader.h"
+
+#include "engine/perfdata/features.h"
+
+enum { AUX_KIND_ARM_SPE = 4 };
+
+void reader_init(struct reader *reader, struct recording *recording, size_t round_limit,
+                 uint64_t from_time)
+{
+    *reader = (struct reader){.recording = recording, .round_limit = round_limit};
+    array_each (part, &recording->parts) {
+        uint64_t offset =
+            recording->is_live ? spool_offset_for_time(recording->spool, from_time) : part->begin;
+        framer_init(&array_push(&reader->parts)->framer, recording, part, offset,
+                    256 * KIB / recording->parts.count);
+    }
+    reader->current = reader->parts.items;
+}
+
+void reader_deinit(struct reader *reader)
+{
+    array_each (part, &reader->parts)
+        framer_deinit(&part->framer);
+    array_free(&reader->parts);
+    order_deinit(&reader->order);
+}
+
+static void absorb_attr(struct recording_info *info, struct cursor body)
+{
+    uint32_t size = cursor_left(&body) >= 8 ? load_u32(body.at + 4, body.swapped) : 0;
+    size = MAX(size, PERF_ATTR_SIZE_VER0);
+    const uint8_t *bytes = take_bytes(&body, size);
+    if (!bytes || info->events.count >= MAX_EVENTS) {
+        notes_add(&info->notes,
+                  "The description of an event is damaged, so its samples were not read.");
+        return;
+    }
+    struct perf_event_attr attr;
+    attr_from_bytes(&attr, bytes, size, body.swapped);
+    struct event *event = info_add_event(info, &attr);
+    while (cursor_left(&body) >= 8)
+        info_add_event_id(info, event, take_u64(&body));
+}
+
+/* In pipe mode the header comes as records, which only the first reader to meet takes in. */
+static void absorb_header_record(struct reader *reader, const struct raw_record *raw)
+{
+    struct recording *recording = reader->recording;
+    uint64_t offset = framer_offset(&reader->current->framer);
+    if (offset <= recording->absorbed_to)
+        return;
+    recording->absorbed_to = offset;
+
+    struct cursor body = raw_record_body(raw, recording->info.swapped);
+    if (raw->type == RECORD_ATTR) {
+        absorb_attr(&recording->info, body);
+        return;
+    }
+    uint64_t feature = take_u64(&body);
+    if (cursor_left(&body) > 0) /* an empty one closes the list */
+        feature_read(&recording->info, feature, body);
+}
+
+static void note_aux_trace(struct recording_info *info, const struct raw_record *raw)
+{
+    struct cursor body = raw_record_body(raw, info->swapped);
+    if (take_u32(&body) == AUX_KIND_ARM_SPE)
+        notes_add(&info->notes,
+                  "This file holds Arm SPE data, which is not read yet: it may show contention "
+                  "that is not listed here. `perf inject --itrace=M` turns it into samples.");
+    else
+        notes_add(&info->notes, "This file holds a hardware trace (AUX data), which is not read.");
+}
+
+static void note_unknown_type(struct recording_info *info, uint32_t type)
+{
+    notes_add(&info->notes, "Records of type %u are unknown to this version and were not read.",
+              type);
+}
+
+/* Returns true for a record to be delivered at once. */
+static bool route_tool_record(struct reader *reader, const struct raw_record *raw)
+{
+    switch (raw->type) {
+    case RECORD_BUILD_ID:
+        return true;
+    case RECORD_ATTR:
+    case RECORD_FEATURE:
+        absorb_header_record(reader, raw);
+        break;
+    case RECORD_FINISHED_ROUND:
+        if (reader->parts.count == 1) /* else it speaks for one part only */
+            order_end_round(&reader->order);
+        break;
+    case RECORD_AUX_INFO:
+        note_aux_trace(&reader->recording->info, raw);
+        break;
+    default:
+        if (raw->type > RECORD_LAST_TOOL_TYPE)
+            note_unknown_type(&reader->recording->info, raw->type);
+    }
+    return false;
+}
+
+static bool route(struct reader *reader, const struct raw_record *raw)
+{
+    struct recording_info *info = &reader->recording->info;
+    if (raw->type >= RECORD_ATTR)
+        return route_tool_record(reader, raw);
+    if (raw->type > RECORD_LAST_KERNEL_TYPE || raw->type == 0) {
+        note_unknown_type(info, raw->type);
+        return false;
+    }
+    if (reader->recording->is_live)
+        return true;
+
+    uint64_t time = record_time(info, raw);
+    if (!time)
+        return true;
+    reader->misordered += reader->round_was_cut && time < reader->delivered_time;
+    reader->current->last_time = time;
+    order_push(&reader->order, raw, time);
+    if (order_round_size(&reader->order) >= reader->round_limit) {
+        reader->round_was_cut = true;
+        order_end_round(&reader->order);
+    }
+    return false;
+}
+
+/* Reading on in the part that lags keeps the parts of a directory abreast. */
+static struct reader_part *part_that_lags(struct reader *reader)
+{
+    struct reader_part *lagging = NULL;
+    array_each (part, &reader->parts)
+        if (!part->framer.ended && (!lagging || part->last_time < lagging->last_time))
+            lagging = part;
+    return lagging;
+}
+
+static enum read_result next_raw(struct reader *reader, struct raw_record *raw)
+{
+    for (;;) {
+        const uint8_t *ready = order_pop(&reader->order);
+        if (ready) {
+            *raw = raw_record_at(ready, reader->recording->info.swapped);
+            return READ_RECORD;
+        }
+        if (reader->ended)
+            return READ_END;
+
+        reader->current = part_that_lags(reader);
+        if (!reader->current) {
+            reader->ended = true;
+            order_release_all(&reader->order);
+            continue;
+        }
+        enum read_result result = framer_next(&reader->current->framer, raw);
+        if (result == READ_WAIT || (result == READ_RECORD && route(reader, raw)))
+            return result;
+    }
+}
+
+enum read_result reader_next(struct reader *reader, struct record *record)
+{
+    for (;;) {
+        struct raw_record raw;
+        enum read_result result = next_raw(reader, &raw);
+        if (result != READ_RECORD)
+            return result;
+        if (record_parse(&reader->recording->info, &raw, record)) {
+            reader->delivered_time = MAX(reader->delivered_time, record->time);
+            return READ_RECORD;
+        }
+        reader->unreadable++;
+        reader->unreadable_samples += raw.type == PERF_RECORD_SAMPLE;
+    }
+}
+
+double reader_progress(const struct reader *reader)
+{
+    struct spool *spool = reader->recording->spool;
+    double done = 0, size = 0;
+    array_each (entry, &reader->parts) {
+        const struct recording_part *part = entry->framer.part;
+        done += (double)(framer_offset(&entry->framer) - part->begin);
+        size += (double)((spool ? spool_extent(spool).end : part->end) - part->begin);
+    }
+    return size > done ? done / size : 1;
+}

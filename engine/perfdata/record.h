@@ -1,0 +1,106 @@
+/* Single perf records: their bytes, and their fields. */
+#pragma once
+
+#include "engine/perfdata/info.h"
+
+enum { RECORD_HEADER_SIZE = 8, MAX_RECORD_SIZE = UINT16_MAX };
+
+/* Types that the kernel's header may lack, and those that only recorders write. */
+enum {
+    RECORD_LAST_KERNEL_TYPE = 22,
+    RECORD_ATTR = 64,
+    RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_AUX_INFO = 70,
+    RECORD_AUX_DATA = 71,
+    RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED2 = 83,
+    RECORD_LAST_TOOL_TYPE = 86,
+};
+
+/* In the misc field of a build id record. */
+enum { BUILD_ID_HAS_SIZE = 1 << 15 };
+
+/* perf 6.1 refuses a file with a larger attr. */
+enum { WRITTEN_ATTR_SIZE = 128 };
+
+#define CHAIN_DEFERRED ((uint64_t)-640)
+
+struct raw_record {
+    const uint8_t *bytes; /* from the header on */
+    uint32_t type;
+    uint16_t misc, size;
+};
+
+static inline struct raw_record raw_record_at(const uint8_t *bytes, bool swapped)
+{
+    return (struct raw_record){bytes, load_u32(bytes, swapped), load_u16(bytes + 4, swapped),
+                               load_u16(bytes + 6, swapped)};
+}
+
+static inline struct cursor raw_record_body(const struct raw_record *raw, bool swapped)
+{
+    return cursor_over(raw->bytes + RECORD_HEADER_SIZE, raw->size - RECORD_HEADER_SIZE, swapped);
+}
+
+struct sample {
+    const struct event *event;
+    uint64_t id, ip, address, period, weight, data_source, physical_address;
+    uint32_t cpu; /* or UNKNOWN_ID */
+    struct words chain;
+    struct words registers; /* one for each bit of sample_regs_user */
+    struct cursor payload;  /* PERF_SAMPLE_RAW */
+};
+
+struct mmap_record {
+    uint64_t start, length, offset;
+    uint32_t major, minor;
+    uint64_t inode, generation;
+    struct build_id build_id;
+    uint32_t protection, flags;
+    const char *path;
+};
+
+/* Pointers in a record lead into the bytes that it was parsed from. */
+struct record {
+    uint32_t type; /* MMAP arrives as MMAP2, and LOST_SAMPLES as LOST */
+    uint16_t misc;
+    uint32_t pid, tid;
+    uint64_t time;
+    union {
+        struct sample sample;
+        struct mmap_record mmap;
+        const char *thread_name;
+        struct {
+            uint32_t pid, tid;
+        } parent;
+        struct {
+            uint64_t count;
+            bool per_event; /* a recorder's closing sum of the losses that rings reported */
+        } lost;
+        struct {
+            struct build_id id;
+            const char *path;
+        } build_id;
+    };
+};
+
+static inline bool record_is_from_kernel_mode(const struct record *record)
+{
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+/* 0 for a record that has no place in time. */
+uint64_t record_time(const struct recording_info *info, const struct raw_record *raw);
+/* False if the record is too short for its fields, or belongs to no declared event. */
+bool record_parse(const struct recording_info *info, const struct raw_record *raw,
+                  struct record *record);
+
+/* Appends the record as `event` lays it out. */
+void record_write(struct buffer *out, const struct event *event, const struct record *record);
+void put_attr(struct buffer *out, const struct perf_event_attr *attr);
+/* Fill the body between these two. */
+size_t record_begin(struct buffer *out, uint32_t type, uint16_t misc);
+void record_end(struct buffer *out, size_t start);

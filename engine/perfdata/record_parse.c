@@ -1,0 +1,261 @@
+#include "engine/perfdata/record.h"
+
+#include <sys/mman.h>
+
+enum { FORMAT_LOST = 1 << 4, BRANCH_COUNTERS = 1 << 19 };
+
+/* All events of a recording keep their id in one place, so the first tells where. */
+static const struct event *event_of(const struct recording_info *info, const struct raw_record *raw)
+{
+    if (info->events.count <= 1)
+        return info->events.count ? info->events.items[0] : NULL;
+
+    const struct event *first = info->events.items[0];
+    uint64_t type = first->attr.sample_type;
+    bool is_sample = raw->type == PERF_RECORD_SAMPLE;
+    if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) || (!is_sample && !first->trailer_size))
+        return first;
+
+    uint64_t between = is_sample
+                           ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
+                           : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+    size_t skipped =
+        type & PERF_SAMPLE_IDENTIFIER ? 0 : 8 * (size_t)__builtin_popcountll(type & between);
+    if (raw->size < RECORD_HEADER_SIZE + skipped + 8)
+        return NULL;
+    size_t at = is_sample ? RECORD_HEADER_SIZE + skipped : raw->size - skipped - 8;
+    uint64_t id = load_u64(raw->bytes + at, info->swapped);
+    const struct event *event = id ? info_event_with_id(info, id) : first;
+    return event || is_sample ? event : first;
+}
+
+static uint64_t time_of(const struct event *event, const struct raw_record *raw, bool swapped)
+{
+    size_t at = event->sample_time_at;
+    if (raw->type != PERF_RECORD_SAMPLE)
+        at = event->trailer_time_at && raw->size > event->trailer_time_at
+                 ? raw->size - event->trailer_time_at
+                 : 0;
+    if (at < RECORD_HEADER_SIZE || at + 8 > raw->size)
+        return 0;
+    uint64_t time = load_u64(raw->bytes + at, swapped);
+    return time == UINT64_MAX ? 0 : time;
+}
+
+uint64_t record_time(const struct recording_info *info, const struct raw_record *raw)
+{
+    const struct event *event = raw->type < RECORD_ATTR ? event_of(info, raw) : NULL;
+    return event ? time_of(event, raw, info->swapped) : 0;
+}
+
+static void skip_counter_values(struct cursor *body, uint64_t format)
+{
+    uint64_t members = format & PERF_FORMAT_GROUP ? take_u64(body) : 1;
+    take_words(body, __builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                    PERF_FORMAT_TOTAL_TIME_RUNNING)));
+    take_words(body, MIN(members, UINT32_MAX) *
+                         (1 + __builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+}
+
+/* The size of what follows the branch stack, if that does not depend on the sample. */
+static size_t fixed_size_after_branches(uint64_t type)
+{
+    const uint64_t varying =
+        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX;
+    const uint64_t fixed = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
+                           PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                           PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
+    return type & varying ? SIZE_MAX : 8 * (size_t)__builtin_popcountll(type & fixed);
+}
+
+static void skip_branches(struct cursor *body, const struct perf_event_attr *attr)
+{
+    uint64_t count = take_u64(body);
+    /* When the PMU gave no stack at all, the kernel leaves the index out as well. */
+    bool absent = count == 0 && cursor_left(body) == fixed_size_after_branches(attr->sample_type);
+    if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) && !absent)
+        take_u64(body);
+    take_words(body, MIN(count, UINT32_MAX) * (attr->branch_sample_type & BRANCH_COUNTERS ? 4 : 3));
+}
+
+static struct words take_registers(struct cursor *body, uint64_t mask)
+{
+    return take_words(body, take_u64(body) ? __builtin_popcountll(mask) : 0);
+}
+
+static void parse_varying_fields(struct cursor *body, const struct perf_event_attr *attr,
+                                 struct sample *sample)
+{
+    uint64_t type = attr->sample_type;
+    if (type & PERF_SAMPLE_READ)
+        skip_counter_values(body, attr->read_format);
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        sample->chain = take_words(body, take_u64(body));
+    if (type & PERF_SAMPLE_RAW) {
+        uint32_t size = take_u32(body);
+        const uint8_t *bytes = take_bytes(body, size);
+        if (bytes)
+            sample->payload = cursor_over(bytes, size, body->swapped);
+    }
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        skip_branches(body, attr);
+    if (type & PERF_SAMPLE_REGS_USER)
+        sample->registers = take_registers(body, attr->sample_regs_user);
+    if (type & PERF_SAMPLE_STACK_USER) {
+        uint64_t size = take_u64(body);
+        if (size && take_bytes(body, size))
+            take_u64(body);
+    }
+}
+
+static inline uint64_t take_if(struct cursor *body, uint64_t present)
+{
+    return present ? take_u64(body) : 0;
+}
+
+static bool parse_sample(const struct event *event, struct cursor body, struct record *record)
+{
+    const uint64_t varying = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+                             PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
+                             PERF_SAMPLE_STACK_USER;
+    uint64_t type = event->attr.sample_type;
+    struct sample *sample = &record->sample;
+
+    sample->event = event;
+    sample->id = take_if(&body, type & PERF_SAMPLE_IDENTIFIER);
+    sample->ip = take_if(&body, type & PERF_SAMPLE_IP);
+    if (type & PERF_SAMPLE_TID) {
+        record->pid = take_u32(&body);
+        record->tid = take_u32(&body);
+    }
+    take_if(&body, type & PERF_SAMPLE_TIME);
+    sample->address = take_if(&body, type & PERF_SAMPLE_ADDR);
+    if (type & PERF_SAMPLE_ID)
+        sample->id = take_u64(&body);
+    take_if(&body, type & PERF_SAMPLE_STREAM_ID);
+    sample->cpu = UNKNOWN_ID;
+    if (type & PERF_SAMPLE_CPU) {
+        sample->cpu = take_u32(&body);
+        take_u32(&body);
+    }
+    sample->period = type & PERF_SAMPLE_PERIOD ? take_u64(&body)
+                     : event->attr.freq        ? 0
+                                               : event->attr.sample_period;
+
+    sample->chain = sample->registers = (struct words){0};
+    sample->payload = (struct cursor){0};
+    if (type & varying) {
+        /* A copy, so that the common case keeps its cursor in registers. */
+        struct cursor rest = body;
+        parse_varying_fields(&rest, &event->attr, sample);
+        body = rest;
+    }
+
+    sample->weight = take_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE);
+    if (type & PERF_SAMPLE_WEIGHT_STRUCT)
+        sample->weight &= UINT32_MAX;
+    sample->data_source = take_if(&body, type & PERF_SAMPLE_DATA_SRC);
+    take_if(&body, type & PERF_SAMPLE_TRANSACTION);
+    if ((type & PERF_SAMPLE_REGS_INTR) && take_u64(&body))
+        take_words(&body, __builtin_popcountll(event->attr.sample_regs_intr));
+    sample->physical_address = take_if(&body, type & PERF_SAMPLE_PHYS_ADDR);
+    return !body.overrun;
+}
+
+static const char *take_text(struct cursor *body)
+{
+    if (!memchr(body->at, '\0', cursor_left(body))) {
+        body->overrun = true;
+        return "";
+    }
+    return (const char *)body->at;
+}
+
+static void parse_mmap(struct cursor *body, struct record *record)
+{
+    struct mmap_record *map = &record->mmap;
+    *map = (struct mmap_record){.flags = MAP_PRIVATE};
+    record->pid = take_u32(body);
+    record->tid = take_u32(body);
+    map->start = take_u64(body);
+    map->length = take_u64(body);
+    map->offset = take_u64(body);
+    if (record->type == PERF_RECORD_MMAP) {
+        map->protection = record->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ | PROT_WRITE
+                                                                    : PROT_READ | PROT_EXEC;
+    } else {
+        if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+            const uint8_t *field = take_bytes(body, 4 + MAX_BUILD_ID_SIZE);
+            if (field)
+                build_id_set(&map->build_id, field + 4, field[0]);
+        } else {
+            map->major = take_u32(body);
+            map->minor = take_u32(body);
+            map->inode = take_u64(body);
+            map->generation = take_u64(body);
+        }
+        map->protection = take_u32(body);
+        map->flags = take_u32(body);
+    }
+    map->path = take_text(body);
+    record->type = PERF_RECORD_MMAP2;
+}
+
+static void parse_build_id(struct cursor *body, struct record *record)
+{
+    record->pid = take_u32(body);
+    const uint8_t *field = take_bytes(body, MAX_BUILD_ID_SIZE + 4);
+    if (field)
+        build_id_set(&record->build_id.id, field,
+                     record->misc & BUILD_ID_HAS_SIZE ? field[MAX_BUILD_ID_SIZE]
+                                                      : MAX_BUILD_ID_SIZE);
+    record->build_id.path = take_text(body);
+}
+
+static bool parse_sideband(struct cursor body, struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        parse_mmap(&body, record);
+        break;
+    case PERF_RECORD_COMM:
+        record->pid = take_u32(&body);
+        record->tid = take_u32(&body);
+        record->thread_name = take_text(&body);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        record->pid = take_u32(&body);
+        record->parent.pid = take_u32(&body);
+        record->tid = take_u32(&body);
+        record->parent.tid = take_u32(&body);
+        break;
+    case PERF_RECORD_LOST:
+    case PERF_RECORD_LOST_SAMPLES:
+        take_if(&body, record->type == PERF_RECORD_LOST);
+        record->lost.count = take_u64(&body);
+        record->lost.per_event = record->type == PERF_RECORD_LOST_SAMPLES;
+        record->type = PERF_RECORD_LOST;
+        break;
+    case RECORD_BUILD_ID:
+        parse_build_id(&body, record);
+        break;
+    default:
+        break;
+    }
+    return !body.overrun;
+}
+
+bool record_parse(const struct recording_info *info, const struct raw_record *raw,
+                  struct record *record)
+{
+    const struct event *event = raw->type < RECORD_ATTR ? event_of(info, raw) : NULL;
+    record->type = raw->type;
+    record->misc = raw->misc;
+    record->pid = record->tid = UNKNOWN_ID;
+    record->time = event ? time_of(event, raw, info->swapped) : 0;
+    if (raw->type == PERF_RECORD_SAMPLE)
+        return event && parse_sample(event, raw_record_body(raw, info->swapped), record);
+    return parse_sideband(raw_record_body(raw, info->swapped), record);
+}

@@ -1,0 +1,25 @@
+/* Writes a perf.data file that is readable at every moment, should its recorder be killed. */
+#pragma once
+
+#include "engine/perfdata/info.h"
+
+struct writer {
+    int fd;
+    char *path;
+    const struct recording_info *info;
+    uint64_t data_offset, data_size;
+    uint64_t overhead; /* what the file takes besides its records */
+    bool is_pipe;
+};
+
+/* Checks without touching anything. */
+bool writer_may_write(const char *path, struct error *error);
+/*
+ * The file gets mode 0600, and one that exists becomes PATH.old. "-" is standard output, in pipe
+ * mode. Without `info` the bytes are written as they come, with no header.
+ */
+bool writer_init(struct writer *writer, const char *path, const struct recording_info *info,
+                 struct error *error);
+void writer_deinit(struct writer *writer);
+bool writer_append(struct writer *writer, const void *records, size_t size, struct error *error);
+bool writer_finish(struct writer *writer, struct error *error);

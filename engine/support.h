@@ -1,0 +1,104 @@
+/* What every layer shares: errors, allocation, growable arrays and the clock. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define LINESCOPE_VERSION "0.1.0"
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+#define KIB ((size_t)1024)
+#define MIB (KIB * KIB)
+
+struct error {
+    char message[768];
+};
+
+void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* For `return fail(...)`. fail_errno appends the text of errno. */
+#define fail(error, ...) (error_set(error, __VA_ARGS__), false)
+#define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
+
+/* These never return NULL: running out of memory aborts. allocate() zeroes. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *copy_text(const char *text) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+const char *base_name(const char *path);
+bool starts_with(const char *text, const char *prefix);
+/* Like snprintf at the end of what the buffer holds. */
+void append_text(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
+uint64_t monotonic_now(void);
+
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#define ARRAY(type)             \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+#define ITEM_SIZE(array) sizeof(__typeof__(*(array)->items))
+#define array_reserve(array, needed)                                                            \
+    ((needed) > (array)->capacity                                                               \
+         ? (void)((array)->items =                                                              \
+                      array_grow((array)->items, &(array)->capacity, needed, ITEM_SIZE(array))) \
+         : (void)0)
+/* Appends a zeroed item and gives its address. */
+#define array_push(array)                      \
+    (array_reserve(array, (array)->count + 1), \
+     (__typeof__((array)->items))memset(&(array)->items[(array)->count++], 0, ITEM_SIZE(array)))
+#define array_sort(array, compare) \
+    sort_items((array)->items, (array)->count, ITEM_SIZE(array), compare)
+#define array_free(array) (free((array)->items), memset(array, 0, sizeof(*(array))))
+#define slice_each(item, first, count) \
+    for (__typeof__(&*(first)) item = (first); (item) && (item) < (first) + (count); (item)++)
+#define array_each(item, array) slice_each (item, (array)->items, (array)->count)
+
+struct id_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* Keeps the list ascending and free of repeats. */
+void id_list_add(struct id_list *list, uint32_t id);
+void id_list_remove(struct id_list *list, uint32_t id);
+bool id_list_has(const struct id_list *list, uint32_t id);
+void id_list_copy(struct id_list *to, const struct id_list *from);
+/* Adds the ids of a list such as "0-3,8". */
+bool id_list_parse(struct id_list *list, const char *text, struct error *error);
+/* The reverse; a list that does not fit ends in "...". */
+void id_list_format(const struct id_list *list, char *buffer, size_t size);
+
+/* Sentences for the user, each kept once. */
+struct notes {
+    char **items;
+    size_t count, capacity;
+};
+
+void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
+void notes_add_all(struct notes *notes, const struct notes *more);
+void notes_deinit(struct notes *notes);

@@ -1,0 +1,44 @@
+/* The memory accesses that a timer sample shows, and the form in which recordings keep them. */
+#pragma once
+
+#include "engine/perfdata/record.h"
+
+enum access_kind {
+    ACCESS_READ = 1,
+    ACCESS_WRITE = 2,
+    ACCESS_LOCKED = 4,
+    ACCESS_STALLED = 8, /* the thread was waiting for it, so it carries the sample's time */
+};
+
+struct access {
+    uint64_t address, ip;
+    uint16_t size; /* 0 when unknown */
+    uint8_t kind;
+};
+
+/* What became of the sample's time. Stored in recordings, so the numbers stay. */
+enum attribution {
+    ATTRIBUTED = 0,
+    NOT_MEMORY = 1,   /* the instruction that ran last touches no memory */
+    ADDRESS_LOST = 2, /* it does, at an address that the registers no longer give */
+    PATH_UNKNOWN = 3, /* which instruction ran last cannot be told */
+    CODE_UNKNOWN = 4, /* the code's bytes are not at hand */
+    ATTRIBUTION_COUNT,
+};
+
+enum { MAX_ACCESSES = 6 };
+
+struct accesses {
+    enum attribution attribution;
+    size_t count;
+    struct access items[MAX_ACCESSES];
+};
+
+/* Appends the sample's PERF_SAMPLE_RAW payload; doc/formats.md has its layout. */
+void accesses_write(struct buffer *out, const struct accesses *accesses, uint64_t sample_ip);
+
+enum payload_kind { PAYLOAD_OURS, PAYLOAD_TOO_NEW, PAYLOAD_FOREIGN };
+enum payload_kind accesses_read(const struct sample *sample, struct accesses *accesses);
+
+/* Sets the sample's address and data source from the stalled access, for perf to show. */
+void accesses_fill_sample(const struct accesses *accesses, struct sample *sample);

@@ -1,0 +1,217 @@
+#include "engine/decode/block.h"
+
+/* Marks: the low 16 bits are the conditions under which a jump comes here. */
+enum { MARK_CONDITIONS = 0xffff, MARK_ANY_JUMP = 1 << 16, MARK_START = 1 << 17 };
+enum { RED_ZONE_SIZE = 128, FRAME_REACH = 4096 };
+
+void function_code_init(struct function_code *code, const struct isa *isa, uint8_t *bytes,
+                        size_t size)
+{
+    *code = (struct function_code){isa, bytes, size, allocate(size, sizeof(*code->marks))};
+    struct instruction instruction;
+    for (size_t at = 0; at < size && isa->decode(bytes + at, size - at, &instruction);
+         at += instruction.size) {
+        code->marks[at] |= MARK_START;
+        size_t target = at + (size_t)instruction.branch_distance;
+        if ((instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CONDITIONAL) &&
+            target < size)
+            code->marks[target] |=
+                instruction.condition == NO_CONDITION ? MARK_ANY_JUMP : 1U << instruction.condition;
+    }
+}
+
+void function_code_deinit(struct function_code *code)
+{
+    free(code->bytes);
+    free(code->marks);
+    *code = (struct function_code){0};
+}
+
+static bool decode_at(const struct function_code *code, size_t offset,
+                      struct instruction *instruction)
+{
+    return offset < code->size &&
+           code->isa->decode(code->bytes + offset, code->size - offset, instruction);
+}
+
+/* Steps back to the instruction that falls through to `offset`. */
+static bool step_back(const struct function_code *code, size_t *offset,
+                      struct instruction *instruction)
+{
+    for (size_t distance = 1; distance <= MIN(*offset, (size_t)MAX_INSTRUCTION_SIZE); distance++) {
+        if (code->marks[*offset - distance] & MARK_START) {
+            *offset -= distance;
+            return decode_at(code, *offset, instruction) && instruction->size == distance &&
+                   (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_CONDITIONAL);
+        }
+    }
+    return false;
+}
+
+void block_init(struct block *block, const struct function_code *code, size_t offset)
+{
+    *block = (struct block){.isa = code->isa};
+    if (offset >= code->size)
+        return;
+    block->jump_conditions = code->marks[offset] & MARK_CONDITIONS;
+
+    struct instruction earlier[BLOCK_REACH];
+    size_t at = offset;
+    for (uint32_t ways_in = MARK_ANY_JUMP; block->sampled < BLOCK_REACH;
+         ways_in |= MARK_CONDITIONS) {
+        if ((code->marks[at] & ways_in) || !step_back(code, &at, &earlier[block->sampled]))
+            break;
+        block->sampled++;
+    }
+    for (; block->count < block->sampled; block->count++)
+        block->instructions[block->count] = earlier[block->sampled - 1 - block->count];
+
+    while (block->count < block->sampled + BLOCK_REACH &&
+           decode_at(code, offset, &block->instructions[block->count])) {
+        const struct instruction *added = &block->instructions[block->count++];
+        if (added->flow != FLOW_NEXT)
+            break;
+        offset += added->size;
+    }
+}
+
+static bool is_known(const struct registers *registers, uint8_t number)
+{
+    return number < MAX_REGISTERS && (registers->known >> number & 1);
+}
+
+static void set_register(struct registers *registers, uint8_t number, uint64_t value)
+{
+    registers->known |= UINT64_C(1) << number;
+    registers->values[number] = value;
+}
+
+static bool evaluate(const struct formula *formula, const struct registers *registers, uint64_t ip,
+                     uint64_t *result)
+{
+    uint64_t sum = (uint64_t)formula->displacement;
+    if (formula->base == PROGRAM_COUNTER)
+        sum += ip;
+    else if (is_known(registers, formula->base))
+        sum += registers->values[formula->base];
+    else if (formula->base != NO_REGISTER)
+        return false;
+    if (is_known(registers, formula->index))
+        sum += registers->values[formula->index] * formula->scale;
+    else if (formula->index != NO_REGISTER)
+        return false;
+    *result = formula->narrow ? (uint32_t)sum : sum;
+    return true;
+}
+
+static void undo(const struct instruction *instruction, struct registers *registers)
+{
+    const struct formula *value = &instruction->value;
+    uint8_t target = instruction->assigned;
+    bool is_step = is_known(registers, target) && value->base == target &&
+                   value->index == NO_REGISTER && !value->narrow;
+    registers->known &= ~instruction->written;
+    if (is_step)
+        set_register(registers, target, registers->values[target] - (uint64_t)value->displacement);
+}
+
+static void run(const struct instruction *instruction, uint64_t ip, struct registers *registers)
+{
+    uint64_t value;
+    bool assigns = instruction->assigned != NO_REGISTER &&
+                   evaluate(&instruction->value, registers, ip, &value);
+    registers->known &= ~instruction->written;
+    if (assigns)
+        set_register(registers, instruction->assigned, value);
+}
+
+static void merge_registers(struct registers *into, const struct registers *from)
+{
+    for (uint64_t missing = from->known & ~into->known; missing; missing &= missing - 1) {
+        uint8_t number = (uint8_t)__builtin_ctzll(missing);
+        set_register(into, number, from->values[number]);
+    }
+}
+
+static bool may_have_jumped_here(const struct block *block, const struct registers *sampled)
+{
+    for (unsigned left = block->jump_conditions; left; left &= left - 1)
+        if (!is_known(sampled, block->isa->flags) ||
+            block->isa->condition_holds((uint8_t)__builtin_ctz(left),
+                                        sampled->values[block->isa->flags]))
+            return true;
+    return false;
+}
+
+/* The instruction that the interrupt waited for. */
+static size_t last_retired(const struct block *block)
+{
+    size_t last = block->sampled - 1;
+    return last > 0 && block->instructions[last].flow == FLOW_CONDITIONAL &&
+                   block->instructions[last - 1].fuses
+               ? last - 1
+               : last;
+}
+
+/* Spills and locals would crowd out the accesses that can be shared. */
+static bool is_in_own_frame(const struct isa *isa, const struct memory_operand *operand,
+                            uint64_t address, const struct registers *sampled)
+{
+    uint8_t base = operand->address.base;
+    return base == isa->stack_pointer ||
+           (base == isa->frame_pointer && is_known(sampled, isa->stack_pointer) &&
+            address - sampled->values[isa->stack_pointer] + RED_ZONE_SIZE < FRAME_REACH);
+}
+
+static void add_access(struct accesses *accesses, struct access access)
+{
+    if (access.kind & ACCESS_STALLED) {
+        accesses->attribution = ATTRIBUTED;
+        accesses->count = MIN(accesses->count + 1, (size_t)MAX_ACCESSES);
+        memmove(accesses->items + 1, accesses->items, (accesses->count - 1) * sizeof(access));
+        accesses->items[0] = access;
+    } else if (accesses->count < MAX_ACCESSES) {
+        accesses->items[accesses->count++] = access;
+    }
+}
+
+void block_accesses(const struct block *block, uint64_t ip, const struct registers *sampled,
+                    struct accesses *accesses)
+{
+    size_t first = may_have_jumped_here(block, sampled) ? block->sampled : 0;
+    size_t stalled = first < block->sampled ? last_retired(block) : SIZE_MAX;
+    accesses->count = 0;
+    if (stalled == SIZE_MAX)
+        accesses->attribution = block->count ? PATH_UNKNOWN : CODE_UNKNOWN;
+    else
+        accesses->attribution =
+            block->instructions[stalled].operand_count ? ADDRESS_LOST : NOT_MEMORY;
+
+    /* Backwards, for what the registers still show; then forwards, for what follows from it. */
+    struct registers before[BLOCK_REACH + 1];
+    before[block->sampled] = *sampled;
+    for (size_t index = block->sampled; index > first; index--) {
+        before[index - 1] = before[index];
+        undo(&block->instructions[index - 1], &before[index - 1]);
+        ip -= block->instructions[index - 1].size;
+    }
+
+    struct registers now = {0};
+    for (size_t index = first; index < block->count; index++) {
+        const struct instruction *instruction = &block->instructions[index];
+        if (index <= block->sampled)
+            merge_registers(&now, &before[index]);
+        slice_each (operand, instruction->operands, instruction->operand_count) {
+            uint64_t address;
+            if (operand->unreachable || !evaluate(&operand->address, &now, ip, &address))
+                continue;
+            bool carries_time = index == stalled && accesses->attribution != ATTRIBUTED;
+            if (carries_time || !is_in_own_frame(block->isa, operand, address, sampled))
+                add_access(accesses,
+                           (struct access){address, ip, operand->size,
+                                           operand->kind | (carries_time ? ACCESS_STALLED : 0)});
+        }
+        run(instruction, ip, &now);
+        ip += instruction->size;
+    }
+}

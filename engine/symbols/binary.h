@@ -1,0 +1,35 @@
+/* Finds the ELF file behind an object, and its separate debug file. Never uses the network. */
+#pragma once
+
+#include "engine/naming.h"
+#include "engine/symbols/object.h"
+
+#include <gelf.h>
+
+struct binary {
+    int fd;
+    Elf *elf; /* NULL when not open */
+    char *path;
+    struct build_id build_id;
+    GElf_Ehdr header;
+    ARRAY(GElf_Phdr) segments;
+};
+
+/* A file whose build id differs from `expected` is refused; one of size 0 matches any. */
+bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
+                      struct error *error);
+bool binary_open(struct binary *binary, const struct object *object,
+                 const struct naming_options *options, struct error *error);
+bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
+                            const struct object *object, const struct naming_options *options);
+void binary_close(struct binary *binary);
+
+/* The link-time address of a file offset. Offsets past a segment's data reach its .bss. */
+bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
+/* Gives how many bytes the file holds from that link-time address on, up to `size`. */
+size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+Elf_Scn *binary_section(const struct binary *binary, const char *name);
+
+/* The path of one of a build id's files in perf's cache, to free; NULL without an id. */
+char *build_id_cache_path(const struct build_id *id, const char *file);
+bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id);

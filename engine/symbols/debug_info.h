@@ -1,0 +1,37 @@
+/* Source lines and scopes from DWARF. libdw is not thread-safe: one thread owns each of these. */
+#pragma once
+
+#include "engine/symbols/binary.h"
+
+#include <elfutils/libdw.h>
+
+struct unit_range {
+    uint64_t start, end;
+    Dwarf_Die unit;
+};
+
+struct debug_info {
+    Dwarf *dwarf; /* NULL without DWARF */
+    ARRAY(struct unit_range) ranges;
+};
+
+struct source_line {
+    const char *path;
+    int line;
+    const char *function; /* the one that this line is written in, which may be inlined */
+};
+
+/* From the unit down to the innermost block that holds an address. */
+struct scopes {
+    Dwarf_Die *items;
+    size_t count, capacity;
+};
+
+void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
+                     const struct binary *debug);
+void debug_info_deinit(struct debug_info *debug_info);
+bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address,
+                       struct scopes *scopes);
+/* Code inlined from a system header is credited to the line that called it. */
+bool debug_info_line(const struct debug_info *debug_info, uint64_t address,
+                     struct source_line *found);

@@ -1,0 +1,287 @@
+#include "engine/symbols/machine.h"
+
+#include <sys/mman.h>
+
+struct process_entry {
+    uint64_t key;
+    struct process *process;
+};
+
+void machine_init(struct machine *machine, struct objects *objects)
+{
+    *machine = (struct machine){.objects = objects};
+    map_init_for(&machine->processes, struct process_entry);
+    map_init_for(&machine->threads, struct thread);
+}
+
+static void process_destroy(struct process *process)
+{
+    array_free(&process->mappings);
+    free(process);
+}
+
+void machine_deinit(struct machine *machine)
+{
+    map_each (struct process_entry, entry, &machine->processes)
+        process_destroy(entry->process);
+    map_deinit(&machine->processes);
+    map_deinit(&machine->threads);
+    array_free(&machine->kernel.mappings);
+}
+
+struct process *machine_process(struct machine *machine, uint32_t pid)
+{
+    if (machine->recent_process && machine->recent_process->pid == pid)
+        return machine->recent_process;
+    struct process_entry *entry = map_intern(&machine->processes, &(uint64_t){pid}, NULL);
+    if (!entry->process) {
+        entry->process = allocate(1, sizeof(*entry->process));
+        *entry->process = (struct process){.pid = pid, .life = ++machine->lives};
+    }
+    machine->recent_process = entry->process;
+    return entry->process;
+}
+
+static struct thread *find_thread(const struct machine *machine, uint32_t tid)
+{
+    return map_find(&machine->threads, &(uint64_t){tid});
+}
+
+const char *machine_thread_name(const struct machine *machine, uint32_t pid, uint32_t tid)
+{
+    const struct thread *thread = find_thread(machine, tid);
+    if (!thread || !thread->name)
+        thread = find_thread(machine, pid);
+    return thread ? thread->name : NULL;
+}
+
+static void leave_process(struct machine *machine, uint32_t pid)
+{
+    struct process *process = machine_process(machine, pid);
+    if (--process->thread_count > 0)
+        return;
+    map_remove(&machine->processes, &(uint64_t){pid});
+    process_destroy(process);
+    machine->recent_process = NULL;
+}
+
+static struct thread *enter_thread(struct machine *machine, uint32_t pid, uint32_t tid)
+{
+    bool added;
+    struct thread *thread = map_intern(&machine->threads, &(uint64_t){tid}, &added);
+    machine_process(machine, pid)->thread_count++;
+    if (!added)
+        leave_process(machine, thread->pid);
+    thread->pid = pid;
+    thread->exited = false;
+    return thread;
+}
+
+static void apply_exit(struct machine *machine, const struct record *record)
+{
+    enter_thread(machine, record->pid, record->tid)->exited = true;
+    uint32_t *slot = &machine->exited_tids[machine->exit_count++ % EXITS_REMEMBERED];
+    const struct thread *oldest =
+        machine->exit_count > EXITS_REMEMBERED ? find_thread(machine, *slot) : NULL;
+    if (oldest && oldest->exited) {
+        leave_process(machine, oldest->pid);
+        map_remove(&machine->threads, &(uint64_t){*slot});
+    }
+    *slot = record->tid;
+}
+
+static void start_new_life(struct machine *machine, struct process *process)
+{
+    process->life = ++machine->lives;
+    process->mappings.count = 0;
+    process->unmapped_memory = 0;
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+    const char *name = machine_thread_name(machine, record->parent.pid, record->parent.tid);
+    enter_thread(machine, record->pid, record->tid)->name = name;
+    if (record->pid == record->parent.pid)
+        return;
+
+    struct process *child = machine_process(machine, record->pid);
+    start_new_life(machine, child);
+    /* perf marks the forks that it makes up for processes whose own mappings follow. */
+    const struct process_entry *parent =
+        map_find(&machine->processes, &(uint64_t){record->parent.pid});
+    child->mappings_known = false;
+    if (!parent || (record->misc & PERF_RECORD_MISC_FORK_EXEC))
+        return;
+    child->mappings_known = parent->process->mappings_known;
+    array_each (mapping, &parent->process->mappings) {
+        struct mapping *copy = array_push(&child->mappings);
+        *copy = *mapping;
+        copy->memory = 0;
+    }
+}
+
+static void apply_name(struct machine *machine, const struct record *record)
+{
+    enter_thread(machine, record->pid, record->tid)->name =
+        intern_text(&machine->objects->names, record->thread_name);
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+        struct process *process = machine_process(machine, record->pid);
+        start_new_life(machine, process);
+        process->mappings_known = true;
+    }
+}
+
+static size_t first_ending_after(const struct process *process, uint64_t address)
+{
+    size_t low = 0, high = process->mappings.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (process->mappings.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct mapping *process_search(struct process *process, uint64_t address, enum mapping_use use)
+{
+    size_t at = first_ending_after(process, address);
+    if (at == process->mappings.count || process->mappings.items[at].start > address)
+        return NULL;
+    process->recent[use] = at;
+    return &process->mappings.items[at];
+}
+
+/* The new mapping replaces whatever it overlaps, and leaves the ends that stick out. */
+static void insert_mapping(struct process *process, const struct mapping *added)
+{
+    array_reserve(&process->mappings, process->mappings.count + 2);
+    struct mapping *all = process->mappings.items, pieces[3];
+    size_t first = first_ending_after(process, added->start), last = first, count = 0;
+    while (last < process->mappings.count && all[last].start < added->end)
+        last++;
+
+    if (first < last && all[first].start < added->start) {
+        pieces[count] = all[first];
+        pieces[count++].end = added->start;
+    }
+    pieces[count++] = *added;
+    if (first < last && all[last - 1].end > added->end) {
+        pieces[count] = all[last - 1];
+        pieces[count].offset += added->end - pieces[count].start;
+        pieces[count++].start = added->end;
+    }
+    memmove(all + first + count, all + last, (process->mappings.count - last) * sizeof(*all));
+    memcpy(all + first, pieces, count * sizeof(*all));
+    process->mappings.count = process->mappings.count - (last - first) + count;
+}
+
+static void apply_mmap(struct machine *machine, const struct record *record)
+{
+    const struct mmap_record *map = &record->mmap;
+    bool in_kernel = record_is_from_kernel_mode(record);
+    const struct mapping mapping = {
+        .start = map->start,
+        .end = map->start + MIN(map->length, UINT64_MAX - map->start),
+        .offset = map->offset,
+        .object = objects_intern(machine->objects, map, in_kernel),
+        .protection = map->protection,
+        .flags = map->flags,
+    };
+    if (mapping.end == mapping.start)
+        return;
+    if (map->protection & PROT_EXEC) {
+        mapping.object->mapped_by = record->pid;
+        mapping.object->mapped_start = mapping.start;
+        mapping.object->mapped_end = mapping.end;
+    }
+    insert_mapping(in_kernel ? &machine->kernel : machine_process(machine, record->pid), &mapping);
+}
+
+void machine_apply(struct machine *machine, const struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_MMAP2:
+        apply_mmap(machine, record);
+        break;
+    case PERF_RECORD_COMM:
+        apply_name(machine, record);
+        break;
+    case PERF_RECORD_FORK:
+        apply_fork(machine, record);
+        break;
+    case PERF_RECORD_EXIT:
+        apply_exit(machine, record);
+        break;
+    case RECORD_BUILD_ID:
+        objects_set_build_id(machine->objects, record->build_id.path, &record->build_id.id);
+        break;
+    default:
+        break;
+    }
+}
+
+static void describe_mappings(const struct process *process,
+                              void (*emit)(void *context, struct record *record), void *context)
+{
+    array_each (mapping, &process->mappings) {
+        const struct object *object = mapping->object;
+        bool is_code = mapping->protection & PROT_EXEC;
+        struct record record = {
+            .type = PERF_RECORD_MMAP2,
+            .misc = PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+            .pid = process->pid,
+            .tid = process->pid,
+            .mmap = {mapping->start, mapping->end - mapping->start, mapping->offset, object->major,
+                     object->minor, object->inode, object->generation,
+                     .protection = mapping->protection, .flags = mapping->flags,
+                     .path = object->path},
+        };
+        emit(context, &record);
+        if (is_code && object->build_id.size)
+            emit(context, &(struct record){.type = RECORD_BUILD_ID,
+                                           .build_id = {object->build_id, object->path}});
+    }
+}
+
+void machine_describe(const struct machine *machine,
+                      void (*emit)(void *context, struct record *record), void *context)
+{
+    struct id_list living = {0};
+    map_each (struct thread, thread, &machine->threads) {
+        if (thread->exited)
+            continue;
+        id_list_add(&living, thread->pid);
+        if (thread->name)
+            emit(context, &(struct record){.type = PERF_RECORD_COMM,
+                                           .pid = thread->pid,
+                                           .tid = (uint32_t)thread->key,
+                                           .thread_name = thread->name});
+    }
+    map_each (struct process_entry, entry, &machine->processes)
+        if (id_list_has(&living, entry->process->pid))
+            describe_mappings(entry->process, emit, context);
+    array_free(&living);
+}
+
+struct place mapping_place(const struct mapping *mapping, uint64_t address)
+{
+    if (!mapping)
+        return (struct place){NULL, address};
+    bool in_file = mapping->object->kind == OBJECT_FILE;
+    return (struct place){mapping->object,
+                          in_file ? address - mapping->start + mapping->offset : address};
+}
+
+struct place process_data_place(const struct process *process, const struct mapping *mapping,
+                                uint64_t address)
+{
+    if (mapping && mapping->object->kind == OBJECT_ANONYMOUS && mapping > process->mappings.items) {
+        const struct mapping *before = mapping - 1;
+        if (before->end == mapping->start && before->object->kind == OBJECT_FILE &&
+            !((before->flags | mapping->flags) & MAP_SHARED))
+            return mapping_place(before, address);
+    }
+    return mapping_place(mapping, address);
+}

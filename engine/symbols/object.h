@@ -1,0 +1,40 @@
+/* The things that get mapped: files, anonymous memory and the kernel. */
+#pragma once
+
+#include "engine/perfdata/record.h"
+
+enum object_kind { OBJECT_FILE, OBJECT_ANONYMOUS, OBJECT_KERNEL, OBJECT_MODULE };
+
+struct object {
+    const char *path; /* interned */
+    enum object_kind kind;
+    uint32_t major, minor;
+    uint64_t inode, generation;
+    struct build_id build_id;
+    /* The newest executable mapping, through which /proc reaches a live target's copy. */
+    uint32_t mapped_by;
+    uint64_t mapped_start, mapped_end;
+    /* For the kernel: where one of its symbols lay, which undoes address randomisation. */
+    const char *anchor_symbol;
+    uint64_t anchor_address;
+};
+
+/* A byte of an object: its offset in the file or, in the kernel, its address. */
+struct place {
+    const struct object *object; /* NULL outside any mapping */
+    uint64_t offset;
+};
+
+/* Objects and names keep their addresses until deinit. */
+struct objects {
+    struct map by_identity, by_path;
+    struct interner names;
+    const struct object *kernel;
+};
+
+void objects_init(struct objects *objects);
+void objects_deinit(struct objects *objects);
+struct object *objects_intern(struct objects *objects, const struct mmap_record *map,
+                              bool in_kernel);
+/* Applies to the object last mapped from this path; before any is, to all that will be. */
+void objects_set_build_id(struct objects *objects, const char *path, const struct build_id *id);

@@ -1,0 +1,73 @@
+/* Records a live target on a thread of its own. */
+#pragma once
+
+#include "engine/support.h"
+
+enum command_output {
+    OUTPUT_INHERITED,
+    OUTPUT_TO_STDERR, /* standard output is taken by a report or a recording */
+    OUTPUT_KEPT,      /* for the workbench to show; the command has no access to the terminal */
+};
+
+/* `all_processes` beside one of the others samples whole CPUs but keeps only that target. */
+struct target {
+    struct id_list pids;
+    const char *cgroup;
+    bool all_processes;
+    char *const *command;
+    enum command_output output;
+    bool is_own_workload; /* so that its termination needs no mention */
+};
+
+static inline bool target_is_given(const struct target *target)
+{
+    return target->pids.count || target->cgroup || target->all_processes || target->command;
+}
+
+struct capture_options {
+    struct target target;
+    uint32_t rate;              /* samples per second of a thread's run time; 0 for the default */
+    uint64_t duration;          /* nanoseconds; 0 for no limit */
+    uint64_t max_size;          /* bytes; 0 for no limit on a file, or the default for a live run */
+    char *const *own_arguments; /* stored in the recording */
+};
+
+enum capture_state {
+    CAPTURE_RUNNING,
+    CAPTURE_TARGET_EXITED,
+    CAPTURE_STOPPED,
+    CAPTURE_FILE_FULL,
+    CAPTURE_REFUSED,
+    CAPTURE_FAILED,
+};
+
+struct capture_status {
+    enum capture_state state;
+    struct error error; /* when refused or failed: the cause and its fix */
+    char title[96];
+    uint32_t rate;
+    double duty; /* the part of the time in which samples are taken */
+    double cost; /* an estimate of the part of its time that the target loses */
+    /* CPUs that the target kept busy lately; negative until measured. */
+    double busy_cpus, user_cpus;
+    uint64_t started, elapsed;
+    uint64_t samples, lost, bytes;
+    int command_status;      /* as a shell gives it; -1 unless it ended by itself */
+    bool command_terminated; /* it was still running at the end */
+};
+
+/* Whether the kernel lets this user sample at all; if not, why, and the command that helps. */
+bool may_sample_at_all(struct error *error);
+
+struct capture;
+
+/* Never fails as such: the status tells. `options` must outlive the capture. */
+struct capture *capture_to_file(const struct capture_options *options, const char *path);
+/* Ends the capture and a command that still runs. `capture_finish` also waits for that. */
+void capture_stop(struct capture *capture);
+void capture_finish(struct capture *capture);
+void capture_destroy(struct capture *capture);
+/* Becomes readable when the capture has ended. */
+int capture_end_fd(const struct capture *capture);
+struct capture_status capture_status(struct capture *capture);
+void capture_add_notes(struct capture *capture, struct notes *notes);

@@ -1,0 +1,24 @@
+/* A command that linescope starts, held back until its events are open. */
+#pragma once
+
+#include "engine/base/system.h"
+#include "engine/capture.h"
+#include "engine/perfdata/bytes.h"
+
+struct launch {
+    pid_t pid; /* 0 before the start, and once it has been reaped */
+    const struct target *target;
+    int gate;      /* a socket: we send the go-ahead, and a failed exec answers with its errno */
+    int output_fd; /* with OUTPUT_KEPT, the terminal that it writes to */
+    int status;    /* as a shell gives it; -1 until it ends */
+};
+
+bool launch_init(struct launch *launch, const struct target *target, struct error *error);
+/* Ends a command that still runs. */
+void launch_deinit(struct launch *launch);
+bool launch_release(struct launch *launch, struct error *error);
+bool launch_has_ended(struct launch *launch);
+/* Gives the command a moment to end by itself, then terminates it. True if it had to. */
+bool launch_end(struct launch *launch);
+/* Appends what the command has written, and keeps only the newest of it. */
+void launch_read_output(struct launch *launch, struct buffer *output);

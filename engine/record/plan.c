@@ -1,0 +1,90 @@
+#include "engine/record/plan.h"
+
+/* What a sample and a context switch cost in a VM, where timers are dearest; doc/evidence.md. */
+#define SECONDS_PER_SAMPLE 27e-6
+#define SECONDS_PER_SWITCH 14e-6
+#define SWITCH_BUDGET 0.006
+#define BURST_LENGTH (30 * MILLISECOND)
+
+/* Beside its clock a thread has an event that follows its mappings between bursts too. */
+enum { EVENTS_PER_THREAD = 2, MAX_RING_PAGES = 128, MAX_THREAD_RING_PAGES = 16 };
+
+static uint32_t prime_at_most(uint32_t limit)
+{
+    for (uint32_t divisor = 2; divisor * divisor <= limit; divisor++) {
+        if (limit % divisor == 0) {
+            limit--;
+            divisor = 1;
+        }
+    }
+    return MAX(limit, 1);
+}
+
+struct plan plan_capture(const struct plan_input *input)
+{
+    size_t cpus = MAX(input->cpus, 1), threads = MAX(input->threads, 1);
+    size_t for_files = MIN(input->descriptor_limit / 64 + 32, input->descriptor_limit);
+    size_t budget = MIN(input->descriptor_limit - for_files, (size_t)MAX_EVENT_DESCRIPTORS);
+    uint32_t wanted = input->wanted_rate ? input->wanted_rate : DEFAULT_RATE,
+             allowed = (uint32_t)(MAX_SAMPLES_PER_SECOND / cpus);
+
+    struct plan plan = {.rate = wanted <= allowed ? wanted : prime_at_most(allowed),
+                        .ring_count = cpus,
+                        .ring_pages = MAX_RING_PAGES};
+    if (input->may_sample_cpus) {
+        plan.layout = LAYOUT_PER_CPU;
+        plan.descriptors = cpus;
+    } else if (cpus * (1 + EVENTS_PER_THREAD * threads) <= budget) {
+        plan.layout = LAYOUT_PER_THREAD_AND_CPU;
+        plan.max_threads = (budget - cpus) / cpus / EVENTS_PER_THREAD;
+        plan.descriptors = cpus * (1 + EVENTS_PER_THREAD * threads);
+    } else {
+        plan.layout = LAYOUT_PER_THREAD;
+        plan.max_threads = MAX(budget / EVENTS_PER_THREAD, 1);
+        plan.ring_count = MIN(threads, plan.max_threads);
+        plan.ring_pages = MAX_THREAD_RING_PAGES;
+        plan.descriptors = plan.ring_count * EVENTS_PER_THREAD;
+    }
+    while (plan.ring_pages > 1 && plan.ring_count * (plan.ring_pages + 1) > input->lockable_pages)
+        plan.ring_pages /= 2;
+    return plan;
+}
+
+void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now)
+{
+    *pacer =
+        (struct pacer){.sample_load = rate * SECONDS_PER_SAMPLE, .sampling = true, .since = now};
+}
+
+void pacer_set_switch_rate(struct pacer *pacer, double switches_per_second)
+{
+    pacer->switch_load = MIN(switches_per_second * SECONDS_PER_SWITCH, 1.0);
+}
+
+double pacer_duty(const struct pacer *pacer)
+{
+    return MIN((pacer->sample_load + SWITCH_BUDGET) / (pacer->sample_load + pacer->switch_load),
+               1.0);
+}
+
+double pacer_cost(const struct pacer *pacer)
+{
+    return pacer_duty(pacer) * (pacer->sample_load + pacer->switch_load);
+}
+
+uint64_t pacer_next_change(const struct pacer *pacer)
+{
+    double duty = pacer_duty(pacer);
+    /* Bursts of uneven length do not keep step with a periodic target. */
+    uint64_t burst = BURST_LENGTH + pacer->bursts * 7 % 11 * MILLISECOND;
+    if (pacer->sampling)
+        return duty < 1 ? pacer->since + burst : UINT64_MAX;
+    return pacer->since + (uint64_t)((double)burst * (1 / duty - 1));
+}
+
+void pacer_change(struct pacer *pacer, uint64_t now)
+{
+    pacer->sampling = !pacer->sampling;
+    pacer->bursts += pacer->sampling;
+    pacer->since = now;
+}

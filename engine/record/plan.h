@@ -1,0 +1,49 @@
+/* How many events, at what rate: the sizing of a capture, free of system calls. */
+#pragma once
+
+#include "engine/support.h"
+
+enum {
+    DEFAULT_RATE = 499, /* prime, so that it does not beat with the target's own timers */
+    MAX_SAMPLES_PER_SECOND = 50000,
+    MAX_EVENT_DESCRIPTORS = 4096,
+};
+
+enum layout {
+    LAYOUT_PER_CPU,            /* free at context switches, but needs privilege */
+    LAYOUT_PER_THREAD_AND_CPU, /* new threads inherit the events */
+    LAYOUT_PER_THREAD,         /* fewest descriptors; new threads are attached as they appear */
+};
+
+struct plan_input {
+    size_t cpus, threads;
+    bool may_sample_cpus;
+    uint32_t wanted_rate; /* 0 for the default */
+    size_t descriptor_limit;
+    size_t lockable_pages;
+};
+
+struct plan {
+    enum layout layout;
+    uint32_t rate;
+    size_t max_threads; /* that can be attached one by one */
+    size_t descriptors; /* for the threads of now */
+    size_t ring_count, ring_pages;
+};
+
+struct plan plan_capture(const struct plan_input *input);
+
+/* Sampling in bursts keeps the cost of per-thread events at context switches within a budget. */
+struct pacer {
+    double sample_load, switch_load; /* parts of the target's time, while sampling */
+    bool sampling;
+    uint64_t since, bursts;
+};
+
+void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now);
+void pacer_set_switch_rate(struct pacer *pacer, double switches_per_second);
+double pacer_duty(const struct pacer *pacer);
+double pacer_cost(const struct pacer *pacer);
+/* When sampling is next to be switched on or off; UINT64_MAX for never. */
+uint64_t pacer_next_change(const struct pacer *pacer);
+void pacer_change(struct pacer *pacer, uint64_t now);

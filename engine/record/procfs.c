@@ -1,0 +1,134 @@
+#include "engine/record/procfs.h"
+
+#include "engine/base/system.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Places among the numbers that follow the state in /proc/PID/stat. */
+enum { STAT_PARENT = 0, STAT_USER_TIME = 10, STAT_SYSTEM_TIME = 11, STAT_THREADS = 16, STAT_COUNT };
+
+bool procfs_summary(uint32_t pid, struct process_summary *summary)
+{
+    char *text = read_text_file("/proc/%u/stat", pid);
+    /* The name may hold anything, parentheses included. */
+    char *name = text ? strchr(text, '(') : NULL, *at = name ? strrchr(name, ')') : NULL;
+    bool alive = at && strlen(at) > 3;
+    if (alive) {
+        *summary = (struct process_summary){.pid = pid, .state = at[2], .busy_cpus = -1};
+        snprintf(summary->name, sizeof(summary->name), "%.*s", (int)(at - name - 1), name + 1);
+        uint64_t numbers[STAT_COUNT], tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+        at += 3;
+        slice_each (number, numbers, STAT_COUNT)
+            *number = strtoull(at, &at, 10);
+        summary->parent = (uint32_t)numbers[STAT_PARENT];
+        summary->user_time = numbers[STAT_USER_TIME] * tick;
+        summary->system_time = numbers[STAT_SYSTEM_TIME] * tick;
+        summary->threads = (uint32_t)numbers[STAT_THREADS];
+        alive = !strchr("ZX", summary->state) || summary->threads > 1;
+    }
+    free(text);
+    return alive;
+}
+
+bool procfs_threads(uint32_t pid, struct id_list *tids)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/%u/task", pid);
+    return list_numbered_entries(path, "", tids);
+}
+
+static long labelled_number(const char *text, const char *label)
+{
+    const char *value = labelled_value(text, label);
+    return value ? strtol(value, NULL, 10) : -1;
+}
+
+long procfs_status_number(uint32_t pid, const char *label)
+{
+    char *text = read_text_file("/proc/%u/status", pid);
+    long number = labelled_number(text, label);
+    free(text);
+    return number;
+}
+
+bool procfs_context_switches(uint32_t pid, uint32_t tid, uint64_t *switches)
+{
+    char *text = read_text_file("/proc/%u/task/%u/status", pid, tid);
+    long voluntary = labelled_number(text, "voluntary_ctxt_switches");
+    *switches = (uint64_t)(voluntary + labelled_number(text, "nonvoluntary_ctxt_switches"));
+    free(text);
+    return voluntary >= 0;
+}
+
+void procfs_children(uint32_t pid, struct id_list *children)
+{
+    char *text = read_text_file("/proc/%u/task/%u/children", pid, pid);
+    struct error ignored;
+    if (text)
+        id_list_parse(children, text, &ignored);
+    free(text);
+}
+
+/* "start-end rwxp offset major:minor inode path" */
+static bool parse_mapping(char *line, struct mmap_record *map)
+{
+    char *at;
+    map->start = strtoull(line, &at, 16);
+    if (*at != '-')
+        return false;
+    map->length = strtoull(at + 1, &at, 16) - map->start;
+    if (strlen(at) < sizeof(" rwxp"))
+        return false;
+    map->protection = (at[1] == 'r' ? PROT_READ : 0) | (at[2] == 'w' ? PROT_WRITE : 0) |
+                      (at[3] == 'x' ? PROT_EXEC : 0);
+    map->flags = at[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+    map->offset = strtoull(at + 5, &at, 16);
+    map->major = (uint32_t)strtoul(at, &at, 16);
+    map->minor = (uint32_t)strtoul(at + (*at == ':'), &at, 16);
+    map->inode = strtoull(at, &at, 10);
+    at += strspn(at, " ");
+    map->path = *at ? at : "//anon";
+    return true;
+}
+
+static bool describe_mappings(uint32_t pid, uint32_t tid,
+                              void (*emit)(void *context, struct record *record), void *context)
+{
+    char *text = read_text_file("/proc/%u/task/%u/maps", pid, tid), *rest = text;
+    bool has_any = text && *text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct record record = {
+            .type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_USER, .pid = pid, .tid = pid};
+        if (!parse_mapping(line, &record.mmap))
+            continue;
+        if (!(record.mmap.protection & PROT_EXEC))
+            record.misc |= PERF_RECORD_MISC_MMAP_DATA;
+        emit(context, &record);
+    }
+    free(text);
+    return has_any;
+}
+
+void procfs_describe(uint32_t pid, void (*emit)(void *context, struct record *record),
+                     void *context)
+{
+    struct id_list tids = {0};
+    procfs_threads(pid, &tids);
+    array_each (tid, &tids) {
+        char *name = read_text_file("/proc/%u/task/%u/comm", pid, *tid);
+        if (name && *name) {
+            name[strlen(name) - 1] = '\0';
+            emit(context,
+                 &(struct record){
+                     .type = PERF_RECORD_COMM, .pid = pid, .tid = *tid, .thread_name = name});
+        }
+        free(name);
+    }
+    /* A main thread that has exited shows no mappings. */
+    array_each (tid, &tids)
+        if (describe_mappings(pid, *tid, emit, context))
+            break;
+    array_free(&tids);
+}

@@ -1,0 +1,160 @@
+#include "engine/record/refiner.h"
+
+#include "engine/record/procfs.h"
+
+#include <sys/mman.h>
+#include <time.h>
+
+enum { SAVED_EVENT_ID = 1, MAX_SAMPLE_SOURCES = 65536 };
+
+struct sample_source {
+    struct {
+        uint32_t tid, cpu;
+    } key;
+    uint64_t id, time;
+};
+
+void refiner_init(struct refiner *refiner, struct recording_info *info, uint32_t rate,
+                  uint64_t start_time)
+{
+    const struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = WRITTEN_ATTR_SIZE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = SECOND / rate,
+        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+                       PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .mmap = 1,
+        .mmap2 = 1,
+        .mmap_data = 1,
+        .comm = 1,
+        .comm_exec = 1,
+        .task = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    struct event *event = info_add_event(info, &attr);
+    event->name = copy_text("cpu-clock:u");
+    info_add_event_id(info, event, SAVED_EVENT_ID);
+
+    *refiner = (struct refiner){
+        .saved_event = event, .naming = {.target_is_live = true}, .time = start_time};
+    objects_init(&refiner->objects);
+    machine_init(&refiner->machine, &refiner->objects);
+    decoder_init(&refiner->decoder, &refiner->naming);
+    map_init_for(&refiner->sample_sources, struct sample_source);
+}
+
+void refiner_deinit(struct refiner *refiner)
+{
+    decoder_deinit(&refiner->decoder);
+    machine_deinit(&refiner->machine);
+    objects_deinit(&refiner->objects);
+    map_deinit(&refiner->sample_sources);
+    array_free(&refiner->out);
+    array_free(&refiner->payload);
+}
+
+/* Times never go back, so that a replay sorts into the very order of the live run. */
+static void save(void *context, struct record *record)
+{
+    struct refiner *refiner = context;
+    refiner->time = record->time = MAX(refiner->time, record->time);
+    record_write(&refiner->out, refiner->saved_event, record);
+}
+
+static void save_build_id(struct refiner *refiner, const struct record *mmap)
+{
+    struct object *object = objects_intern(&refiner->objects, &mmap->mmap, false);
+    const struct build_id *id = object->kind == OBJECT_FILE && !object->build_id.size
+                                    ? decoder_open(&refiner->decoder, object)
+                                    : NULL;
+    if (id) {
+        object->build_id = *id;
+        save(refiner, &(struct record){.type = RECORD_BUILD_ID, .build_id = {*id, object->path}});
+    }
+}
+
+static void apply_and_save(void *context, struct record *record)
+{
+    struct refiner *refiner = context;
+    machine_apply(&refiner->machine, record);
+    save(refiner, record);
+    if (record->type == PERF_RECORD_MMAP2 && (record->mmap.protection & PROT_EXEC))
+        save_build_id(refiner, record);
+}
+
+void refiner_describe_process(struct refiner *refiner, uint32_t pid)
+{
+    procfs_describe(pid, apply_and_save, refiner);
+    machine_process(&refiner->machine, pid)->mappings_known = true;
+}
+
+/* A thread that starts during the attach may both inherit a clock and be given its own. */
+static bool is_from_second_clock(struct refiner *refiner, const struct record *record)
+{
+    if (refiner->sample_sources.count == MAX_SAMPLE_SOURCES)
+        map_clear(&refiner->sample_sources);
+    const struct sample_source wanted = {.key = {record->tid, record->sample.cpu}};
+    struct sample_source *source = map_intern(&refiner->sample_sources, &wanted.key, NULL);
+    if (source->id != record->sample.id && source->time + SECOND > record->time && source->time)
+        return true;
+    source->id = record->sample.id;
+    source->time = record->time;
+    return false;
+}
+
+static void add_sample(struct refiner *refiner, struct record *record)
+{
+    if (is_from_second_clock(refiner, record))
+        return;
+    if (!machine_process(&refiner->machine, record->pid)->mappings_known)
+        refiner_describe_process(refiner, record->pid);
+
+    struct sample *sample = &record->sample;
+    struct accesses accesses;
+    decoder_decode(&refiner->decoder, machine_process(&refiner->machine, record->pid), sample,
+                   &accesses);
+    accesses_fill_sample(&accesses, sample);
+    refiner->payload.count = 0;
+    accesses_write(&refiner->payload, &accesses, sample->ip);
+    sample->payload = cursor_over(refiner->payload.items, refiner->payload.count, false);
+    save(refiner, record);
+    refiner->samples++;
+}
+
+void refiner_add(struct refiner *refiner, struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        add_sample(refiner, record);
+        break;
+    case PERF_RECORD_LOST:
+        refiner->lost += record->lost.count;
+        save(refiner, record);
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_MMAP2:
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        apply_and_save(refiner, record);
+        break;
+    default:
+        break;
+    }
+}
+
+void refiner_end_round(struct refiner *refiner)
+{
+    save(refiner, &(struct record){.type = RECORD_FINISHED_ROUND});
+}
+
+void refiner_restate(struct refiner *refiner)
+{
+    machine_describe(&refiner->machine, save, refiner);
+}

@@ -1,0 +1,248 @@
+#include "engine/record/roster.h"
+
+#include "engine/record/cgroup.h"
+#include "engine/record/procfs.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MAX_ATTACH_ROUNDS = 8 };
+
+struct counters {
+    uint64_t key;
+    uint64_t values[2];
+};
+
+static bool add_named_process(struct roster *roster, uint32_t id, struct error *error)
+{
+    long pid = procfs_status_number(id, "Tgid"); /* the id may be a thread's */
+    struct process_summary process;
+    if (pid <= 0 || !procfs_summary((uint32_t)pid, &process))
+        return fail(error,
+                    "There is no such process: pid %u is not running. Run linescope without "
+                    "arguments to pick one",
+                    id);
+    if (!roster->pids.count)
+        snprintf(roster->title, sizeof(roster->title), "%s (%ld)", process.name, pid);
+    id_list_add(&roster->pids, (uint32_t)pid);
+    return true;
+}
+
+bool roster_init(struct roster *roster, const struct target *target, uint32_t launched,
+                 struct error *error)
+{
+    *roster = (struct roster){.own_pid = (uint32_t)getpid(), .busy_cpus = -1, .user_cpus = -1};
+    map_init_for(&roster->cpu_times, struct counters);
+    map_init_for(&roster->switch_counts, struct counters);
+
+    if (target->pids.count) {
+        snprintf(roster->title, sizeof(roster->title), "pid %u", target->pids.items[0]);
+        array_each (id, &target->pids)
+            if (!add_named_process(roster, *id, error))
+                return false;
+        if (roster->pids.count > 1)
+            append_text(roster->title, sizeof(roster->title), " +%zu", roster->pids.count - 1);
+    } else if (target->cgroup) {
+        snprintf(roster->title, sizeof(roster->title), "cgroup %s", target->cgroup);
+        roster->cgroup_folder = cgroup_find(target->cgroup, error);
+        if (!roster->cgroup_folder)
+            return false;
+        cgroup_processes(roster->cgroup_folder, &roster->pids);
+    } else if (target->all_processes) {
+        snprintf(roster->title, sizeof(roster->title), "all processes");
+        roster->everyone = true;
+    } else {
+        snprintf(roster->title, sizeof(roster->title), "%.64s (%u)", base_name(target->command[0]),
+                 launched);
+        id_list_add(&roster->pids, launched);
+    }
+    return true;
+}
+
+void roster_deinit(struct roster *roster)
+{
+    free(roster->cgroup_folder);
+    array_free(&roster->pids);
+    array_free(&roster->departed);
+    map_deinit(&roster->cpu_times);
+    map_deinit(&roster->switch_counts);
+}
+
+size_t roster_thread_count(const struct roster *roster)
+{
+    size_t count = 0;
+    struct process_summary process;
+    array_each (pid, &roster->pids)
+        count += procfs_summary(*pid, &process) ? process.threads : 0;
+    return count;
+}
+
+static bool attach_process(uint32_t pid, struct sampler *sampler, struct error *error)
+{
+    bool attached = true;
+    /* A thread may start another before its own events are open, so look until none is new. */
+    size_t before = SIZE_MAX;
+    for (int round = 0;
+         attached && round < MAX_ATTACH_ROUNDS && before != sampler->attached_tids.count; round++) {
+        before = sampler->attached_tids.count;
+        struct id_list tids = {0};
+        procfs_threads(pid, &tids);
+        array_each (tid, &tids)
+            attached = attached && sampler_attach(sampler, pid, *tid, error);
+        array_free(&tids);
+    }
+    return attached;
+}
+
+static void note_unsampled(struct sampler *sampler, const struct error *error)
+{
+    notes_add(&sampler->notes, "Part of the target is not sampled. %s.", error->message);
+}
+
+bool roster_attach_all(const struct roster *roster, struct sampler *sampler, struct error *error)
+{
+    bool all_attached = true;
+    array_each (pid, &roster->pids) {
+        if (*pid == roster->own_pid || attach_process(*pid, sampler, error))
+            continue;
+        if (!roster->cgroup_folder)
+            return false;
+        all_attached = false;
+    }
+    if (!all_attached && sampler->attached_tids.count)
+        note_unsampled(sampler, error);
+    return all_attached || sampler->attached_tids.count;
+}
+
+static bool has_process(const struct roster *roster, uint32_t pid)
+{
+    /* Processes outside our pid namespace all show as 0. */
+    return pid != roster->own_pid && pid != 0 && pid != UNKNOWN_ID &&
+           (roster->everyone || id_list_has(&roster->pids, pid));
+}
+
+bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler)
+{
+    if (record->type != PERF_RECORD_FORK || roster->everyone)
+        return has_process(roster, record->pid);
+
+    if (!has_process(roster, record->parent.pid)) {
+        if (id_list_has(&roster->departed, record->pid)) /* a stranger has got its pid */
+            id_list_remove(&roster->pids, record->pid);
+        return false;
+    }
+    id_list_add(&roster->pids, record->pid);
+    id_list_remove(&roster->departed, record->pid);
+    struct error error;
+    if (sampler->plan.layout == LAYOUT_PER_THREAD && sampler->sources.count &&
+        !sampler_attach(sampler, record->pid, record->tid, &error))
+        note_unsampled(sampler, &error);
+    return true;
+}
+
+static void follow_cgroup(struct roster *roster, struct sampler *sampler, struct id_list *members)
+{
+    cgroup_processes(roster->cgroup_folder, members);
+    array_each (pid, members) {
+        struct error error;
+        if (!id_list_has(&roster->pids, *pid) && *pid != roster->own_pid &&
+            !attach_process(*pid, sampler, &error))
+            note_unsampled(sampler, &error);
+        id_list_add(&roster->pids, *pid);
+    }
+}
+
+/* Stores the counters in `now`, and turns them into their growth since `before`. */
+static void take_growth(const struct map *before, struct map *now, uint32_t id, uint64_t values[2])
+{
+    const struct counters *old = map_find(before, &(uint64_t){id});
+    struct counters *stored = map_intern(now, &(uint64_t){id}, NULL);
+    for (int index = 0; index < 2; index++) {
+        stored->values[index] = values[index];
+        values[index] -= old ? MIN(old->values[index], values[index]) : 0;
+    }
+}
+
+struct census {
+    struct map cpu_times, switch_counts;
+    uint64_t user_time, system_time, switches, most_switches;
+};
+
+static void count_switches(const struct roster *roster, uint32_t pid, struct sampler *sampler,
+                           struct census *census)
+{
+    struct id_list tids = {0};
+    procfs_threads(pid, &tids);
+    array_each (tid, &tids) {
+        uint64_t switches[2] = {0};
+        struct error error;
+        if (!procfs_context_switches(pid, *tid, &switches[0]))
+            continue;
+        take_growth(&roster->switch_counts, &census->switch_counts, *tid, switches);
+        census->switches += switches[0];
+        census->most_switches = MAX(census->most_switches, switches[0]);
+        if (sampler->plan.layout == LAYOUT_PER_THREAD &&
+            !sampler_attach(sampler, pid, *tid, &error))
+            note_unsampled(sampler, &error);
+    }
+    array_free(&tids);
+}
+
+static void derive_rates(struct roster *roster, const struct census *census, double elapsed)
+{
+    roster->user_cpus = (double)census->user_time / elapsed;
+    roster->busy_cpus = (double)(census->user_time + census->system_time) / elapsed;
+    /* Two threads that hand work to each other feel both their switches, however busy others are.
+     */
+    double spread = (double)census->switches / MAX(roster->busy_cpus, 1.0);
+    double pair = (double)MIN(2 * census->most_switches, census->switches);
+    roster->switch_rate = MAX(spread, pair) * SECOND / elapsed;
+}
+
+void roster_take_census(struct roster *roster, struct sampler *sampler)
+{
+    if (roster->everyone)
+        return;
+    struct id_list members = {0}, gone = roster->departed;
+    if (roster->cgroup_folder)
+        follow_cgroup(roster, sampler, &members);
+
+    struct census census = {0};
+    map_init_for(&census.cpu_times, struct counters);
+    map_init_for(&census.switch_counts, struct counters);
+    roster->departed = (struct id_list){0};
+    for (size_t index = roster->pids.count; index-- > 0;) {
+        uint32_t pid = roster->pids.items[index];
+        struct process_summary process;
+        if ((roster->cgroup_folder && !id_list_has(&members, pid)) ||
+            !procfs_summary(pid, &process)) {
+            if (id_list_has(&gone, pid))
+                id_list_remove(&roster->pids, pid);
+            else
+                id_list_add(&roster->departed, pid);
+            continue;
+        }
+        uint64_t times[2] = {process.user_time, process.system_time};
+        take_growth(&roster->cpu_times, &census.cpu_times, pid, times);
+        census.user_time += times[0];
+        census.system_time += times[1];
+        if (sampler->plan.layout != LAYOUT_PER_CPU)
+            count_switches(roster, pid, sampler, &census);
+    }
+
+    uint64_t now = monotonic_now();
+    if (roster->census_time)
+        derive_rates(roster, &census, (double)(now - roster->census_time));
+    roster->census_time = now;
+    map_deinit(&roster->cpu_times);
+    map_deinit(&roster->switch_counts);
+    roster->cpu_times = census.cpu_times;
+    roster->switch_counts = census.switch_counts;
+    array_free(&members);
+    array_free(&gone);
+}
+
+bool roster_has_ended(const struct roster *roster)
+{
+    return !roster->everyone && !roster->cgroup_folder && !roster->pids.count;
+}

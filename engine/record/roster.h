@@ -1,0 +1,30 @@
+/* Which processes belong to the target, and how busy they are. */
+#pragma once
+
+#include "engine/capture.h"
+#include "engine/record/sampler.h"
+
+struct roster {
+    bool everyone;
+    char *cgroup_folder;
+    struct id_list pids;
+    struct id_list departed; /* kept for one more census, as their last records are on the way */
+    uint32_t own_pid;
+    char title[96];
+
+    uint64_t census_time;
+    struct map cpu_times, switch_counts; /* at the last census, by pid and by tid */
+    double busy_cpus, user_cpus;         /* negative until measured */
+    double switch_rate;                  /* per second, as the worst-hit work feels it */
+};
+
+/* `launched` is the command's pid, or 0. The roster needs its deinit after a failure too. */
+bool roster_init(struct roster *roster, const struct target *target, uint32_t launched,
+                 struct error *error);
+void roster_deinit(struct roster *roster);
+size_t roster_thread_count(const struct roster *roster);
+bool roster_attach_all(const struct roster *roster, struct sampler *sampler, struct error *error);
+/* Whether the record is the target's. A fork adds the child. */
+bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler);
+void roster_take_census(struct roster *roster, struct sampler *sampler);
+bool roster_has_ended(const struct roster *roster);

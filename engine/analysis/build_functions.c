@@ -1,0 +1,183 @@
+#include "engine/analysis/builder.h"
+
+/* What one function does on one line. */
+struct visit {
+    struct {
+        uint64_t function, line;
+    } key;
+    struct code_name code;
+    uint64_t loads, stores, load_weight;
+};
+
+/* A reader, a writer of one of its lines, and that line, with the totals that order them. */
+struct link {
+    const struct visit *reader, *writer;
+    const struct line *line;
+    double share, reader_share;
+    uint64_t reader_loads, writer_stores;
+};
+
+struct link_total {
+    struct {
+        uint64_t reader, writer;
+    } key;
+    double share;
+    uint64_t loads, stores;
+};
+
+struct links {
+    struct link *items;
+    size_t count, capacity;
+};
+
+static uint64_t function_id(const struct code_name *code)
+{
+    uint64_t object = code->object ? hash_bytes(code->object, strlen(code->object)) : 0;
+    return hash_mix(object, code->symbol ? hash_bytes(code->symbol, strlen(code->symbol))
+                                         : code->object_offset) |
+           1;
+}
+
+static void collect_visits(struct builder *builder, size_t index, struct map *visits)
+{
+    const struct tally *tally = &builder->pass->tally;
+    line_sites_each (site, tally, builder->details.items[index]) {
+        struct code_name code = name_code(builder, site->key.ip, site->code);
+        const struct visit wanted = {.key = {function_id(&code), index}};
+        struct visit *visit = map_intern(visits, &wanted.key, NULL);
+        const struct sample_class *class = tally_class(tally, site);
+        struct sums sums = {0};
+        sums_add_class(&sums, class, site->samples, site->amount);
+        visit->code = code;
+        visit->stores += class->kind & ACCESS_WRITE ? site->samples : 0;
+        if (class->kind & ACCESS_READ) {
+            visit->loads += site->samples;
+            visit->load_weight +=
+                line_weight(builder->snapshot, &builder->snapshot->lines.items[index], &sums);
+        }
+    }
+}
+
+static struct link_total *total_for(struct map *totals, const struct visit *reader,
+                                    const struct visit *writer)
+{
+    const struct link_total wanted = {
+        .key = {reader->key.function, writer ? writer->key.function : 0}};
+    return map_intern(totals, &wanted.key, NULL);
+}
+
+/* A reader's loss on a line is split among its writers by their stores. */
+static void link_line(const struct snapshot *snapshot, const struct visit *visits, size_t count,
+                      struct links *links, struct map *totals)
+{
+    const struct line *line = &snapshot->lines.items[visits->key.line];
+    uint64_t whole = line_weight(snapshot, line, &line->usage.sums), stores = 0;
+    slice_each (visit, visits, count)
+        stores += visit->stores;
+    slice_each (reader, visits, count) {
+        if (!reader->load_weight)
+            continue;
+        double share = line->share * (double)reader->load_weight / (double)whole;
+        struct link_total *total = total_for(totals, reader, NULL);
+        total->share += share;
+        total->loads += reader->loads;
+        if (!stores)
+            *array_push(links) = (struct link){.reader = reader, .line = line, .share = share};
+        slice_each (writer, visits, count) {
+            if (!writer->stores)
+                continue;
+            struct link link = {.reader = reader,
+                                .writer = writer,
+                                .line = line,
+                                .share = share * (double)writer->stores / (double)stores};
+            *array_push(links) = link;
+            total = total_for(totals, reader, writer);
+            total->share += link.share;
+            total->stores += writer->stores;
+        }
+    }
+}
+
+static uint64_t writer_id(const struct link *link)
+{
+    return link->writer ? link->writer->key.function : 0;
+}
+
+static int in_tree_order(const void *left, const void *right)
+{
+    const struct link *a = left, *b = right;
+    if (a->reader->key.function != b->reader->key.function)
+        return a->reader_share != b->reader_share
+                   ? (a->reader_share < b->reader_share) * 2 - 1
+                   : compare_numbers(a->reader->key.function, b->reader->key.function);
+    if (writer_id(a) != writer_id(b))
+        return a->writer_stores != b->writer_stores
+                   ? compare_numbers(b->writer_stores, a->writer_stores)
+                   : compare_numbers(writer_id(a), writer_id(b));
+    return compare_numbers(a->reader->key.line, b->reader->key.line);
+}
+
+static void flatten(struct snapshot *snapshot, const struct links *links, struct map *totals)
+{
+    array_each (link, links) {
+        uint64_t reader = link->reader->key.function, pair = hash_mix(reader, writer_id(link));
+        bool new_reader = link == links->items || link[-1].reader->key.function != reader;
+        if (new_reader)
+            *array_push(&snapshot->functions) =
+                (struct function_row){reader, FUNCTION_READS,     link->reader->code,
+                                      NULL,   link->reader_share, link->reader_loads,
+                                      0};
+        if (link->writer && (new_reader || writer_id(link - 1) != writer_id(link)))
+            *array_push(&snapshot->functions) =
+                (struct function_row){pair,
+                                      FUNCTION_WRITES,
+                                      link->writer->code,
+                                      NULL,
+                                      total_for(totals, link->reader, link->writer)->share,
+                                      0,
+                                      link->writer_stores};
+        else if (!link->writer && (new_reader || link[-1].writer))
+            *array_push(&snapshot->functions) =
+                (struct function_row){.id = pair, .role = FUNCTION_WRITES, .share = -1};
+        *array_push(&snapshot->functions) =
+            (struct function_row){.id = hash_mix(pair, link->line->id),
+                                  .role = FUNCTION_LINE,
+                                  .line = link->line,
+                                  .share = link->share,
+                                  .loads = link->reader->loads,
+                                  .stores = link->writer ? link->writer->stores : 0};
+    }
+}
+
+void build_functions(struct builder *builder)
+{
+    struct snapshot *snapshot = builder->snapshot;
+    struct map visits, totals;
+    map_init_for(&visits, struct visit);
+    map_init_for(&totals, struct link_total);
+    /* Shares on another basis than the worst line's would not add up with its own. */
+    for (size_t index = 0; index < snapshot->lines.count; index++)
+        if ((snapshot->lines.items[index].basis == BASIS_CONCURRENCY) ==
+            (snapshot->lines.items[0].basis == BASIS_CONCURRENCY))
+            collect_visits(builder, index, &visits);
+
+    struct links links = {0};
+    const struct visit *all = (const struct visit *)visits.entries;
+    for (size_t first = 0, end = 0; first < visits.count; first = end) {
+        while (end < visits.count && all[end].key.line == all[first].key.line)
+            end++;
+        link_line(snapshot, all + first, end - first, &links, &totals);
+    }
+    array_each (link, &links) {
+        const struct link_total *total = total_for(&totals, link->reader, NULL);
+        link->reader_share = total->share;
+        link->reader_loads = total->loads;
+        link->writer_stores =
+            link->writer ? total_for(&totals, link->reader, link->writer)->stores : 0;
+    }
+    array_sort(&links, in_tree_order);
+    flatten(snapshot, &links, &totals);
+    array_free(&links);
+    map_deinit(&totals);
+    map_deinit(&visits);
+}

@@ -1,0 +1,305 @@
+#include "engine/analysis/builder.h"
+#include "engine/analysis/verdict.h"
+
+enum { MAX_CHAINS_PER_ROW = 8, MAX_LABEL_NAMES = 4 };
+
+struct chain_use {
+    const struct call_chain *chain;
+    uint64_t samples;
+};
+
+struct row {
+    struct row_key key;
+    struct line_access access;
+    const struct site *busiest;
+    uint64_t weight;
+    ARRAY(struct chain_use) chains;
+};
+
+struct thread_entry {
+    uint64_t key;
+    struct line_thread thread;
+};
+
+static void add_cpus(struct id_list *cpus, const struct site *site)
+{
+    for (uint64_t bits = site->cpu_bits; bits; bits &= bits - 1)
+        id_list_add(cpus, site->key.cpu_group * 64 + (uint32_t)__builtin_ctzll(bits));
+}
+
+static void add_users(struct usage *usage, const struct site *site)
+{
+    usage->thread_name =
+        !usage->tids.count || usage->thread_name == site->thread_name ? site->thread_name : NULL;
+    id_list_add(&usage->pids, site->pid);
+    id_list_add(&usage->tids, site->key.tid);
+    add_cpus(&usage->cpus, site);
+}
+
+static void add_physical_use(const struct tally *tally, struct row_key key, struct usage *usage)
+{
+    const struct physical_use *use = map_find(&tally->physical_uses, &key);
+    if (use) {
+        id_list_copy(&usage->memory_nodes, &use->nodes);
+        usage->physical_changes = use->changes;
+    }
+}
+
+static void add_to_node(struct line_access *access, const struct site *site,
+                        const struct sums *sums, enum display display)
+{
+    size_t at = 0;
+    while (at < access->nodes.count && access->nodes.items[at].node < site->key.node)
+        at++;
+    if (at == access->nodes.count || access->nodes.items[at].node != site->key.node) {
+        array_push(&access->nodes);
+        memmove(access->nodes.items + at + 1, access->nodes.items + at,
+                (access->nodes.count - 1 - at) * ITEM_SIZE(&access->nodes));
+        access->nodes.items[at] = (struct node_usage){.node = site->key.node};
+    }
+    struct node_usage *node = &access->nodes.items[at];
+    add_cpus(&node->cpus, site);
+    node->displayed += displayed_count(sums, display);
+    node->stores += sums->counts[COUNT_STORES];
+}
+
+static void add_to_row(struct builder *builder, struct row *row, const struct site *site)
+{
+    struct sums sums = {0};
+    sums_add_class(&sums, tally_class(&builder->pass->tally, site), site->samples, site->amount);
+    sums_add(&row->access.usage.sums, &sums);
+    add_users(&row->access.usage, site);
+    row->access.size = MAX(row->access.size, site->key.size);
+    if (!row->busiest || site->samples >= row->busiest->samples)
+        row->busiest = site;
+    if (site->key.node != UNKNOWN_ID)
+        add_to_node(&row->access, site, &sums, builder->snapshot->query.display);
+    if (site->key.chain && sums.counts[COUNT_SAMPLES])
+        *array_push(&row->chains) = (struct chain_use){site->key.chain, site->samples};
+}
+
+static int by_frames(const void *left, const void *right)
+{
+    const struct call_chain *a = ((const struct chain_use *)left)->chain,
+                            *b = ((const struct chain_use *)right)->chain;
+    for (size_t depth = 0; depth < MIN(a->count, b->count); depth++)
+        if (a->frames[depth].address != b->frames[depth].address)
+            return compare_numbers(a->frames[depth].address, b->frames[depth].address);
+    return compare_numbers(a->count, b->count);
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+    int order = compare_numbers(((const struct chain_use *)right)->samples,
+                                ((const struct chain_use *)left)->samples);
+    return order ? order : by_frames(left, right);
+}
+
+static void build_chains(struct builder *builder, struct row *row)
+{
+    array_sort(&row->chains, by_frames);
+    size_t distinct = 0;
+    array_each (use, &row->chains) {
+        if (distinct && by_frames(&row->chains.items[distinct - 1], use) == 0)
+            row->chains.items[distinct - 1].samples += use->samples;
+        else
+            row->chains.items[distinct++] = *use;
+    }
+    row->chains.count = distinct;
+    array_sort(&row->chains, commonest_first);
+
+    slice_each (use, row->chains.items, MIN(distinct, (size_t)MAX_CHAINS_PER_ROW)) {
+        struct chain *chain = array_push(&row->access.chains);
+        chain->samples = use->samples;
+        chain->share = (double)use->samples / (double)row->access.usage.sums.counts[COUNT_SAMPLES];
+        slice_each (frame, use->chain->frames, use->chain->count) {
+            /* A return address lies just after its call. */
+            struct place place = {frame->place.object,
+                                  frame->place.offset - (frame != use->chain->frames)};
+            *array_push(&chain->frames) = name_code(builder, frame->address, place);
+        }
+    }
+    array_free(&row->chains);
+}
+
+static struct data_name name_site_data(struct builder *builder, const struct line *line,
+                                       const struct site *site)
+{
+    return name_data(builder, site->data, site->region, line->address + site->key.offset);
+}
+
+static void finish_row(struct builder *builder, const struct line *line, struct row *row)
+{
+    const struct tally *tally = &builder->pass->tally;
+    struct line_access *access = &row->access;
+    struct row_key identity = row->key;
+    identity.detail = 0;
+    access->id = hash_mix(line->id, hash_bytes(&identity, sizeof(identity)));
+    access->offset = (uint16_t)row->key.offset;
+    access->data = name_site_data(builder, line, row->busiest);
+    if (tally->coalesce & BY_CODE)
+        access->code = name_code(builder, row->key.ip, row->busiest->code);
+    else if (row->key.object)
+        access->code.object = base_name(row->key.object);
+    add_physical_use(tally, row->key, &access->usage);
+    build_chains(builder, row);
+    row->weight = line_weight(builder->snapshot, line, &access->usage.sums);
+    access->is_minor = line->basis != BASIS_CONCURRENCY && !row->weight &&
+                       !access->usage.sums.counts[COUNT_STORES];
+}
+
+static int by_offset_then_worst(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    const uint64_t first[] = {a->key.offset, b->weight, a->key.ip, a->key.pid, a->key.tid};
+    const uint64_t second[] = {b->key.offset, a->weight, b->key.ip, b->key.pid, b->key.tid};
+    for (size_t index = 0; index < COUNT_OF(first); index++)
+        if (first[index] != second[index])
+            return compare_numbers(first[index], second[index]);
+    return a->key.object && b->key.object ? strcmp(a->key.object, b->key.object)
+                                          : !a->key.object - !b->key.object;
+}
+
+static void build_accesses(struct builder *builder, const struct line_detail *detail,
+                           struct line *line)
+{
+    const struct tally *tally = &builder->pass->tally;
+    struct map rows;
+    map_init_for(&rows, struct row);
+    line_sites_each (site, tally, detail) {
+        struct row_key key = row_key_of(tally, site);
+        add_to_row(builder, map_intern(&rows, &key, NULL), site);
+        add_users(&line->usage, site);
+    }
+    map_each (struct row, row, &rows)
+        finish_row(builder, line, row);
+    sort_items(rows.entries, rows.count, sizeof(struct row), by_offset_then_worst);
+
+    uint64_t whole = line_weight(builder->snapshot, line, &line->usage.sums), so_far = 0;
+    map_each (struct row, row, &rows) {
+        so_far += row->weight;
+        row->access.share = whole ? (double)row->weight / (double)whole : -1;
+        row->access.cumulative_share = whole ? (double)so_far / (double)whole : -1;
+        *array_push(&line->accesses) = row->access;
+    }
+    map_deinit(&rows);
+}
+
+static int by_tid(const void *left, const void *right)
+{
+    return compare_numbers(((const struct line_thread *)left)->tid,
+                           ((const struct line_thread *)right)->tid);
+}
+
+static void build_threads(const struct tally *tally, const struct line_detail *detail,
+                          struct line *line)
+{
+    struct map threads;
+    map_init_for(&threads, struct thread_entry);
+    line_sites_each (site, tally, detail) {
+        struct line_thread *thread =
+            &((struct thread_entry *)map_intern(&threads, &(uint64_t){site->key.tid}, NULL))
+                 ->thread;
+        if (!thread->bytes)
+            *thread = (struct line_thread){site->pid, site->key.tid, site->thread_name, 0,
+                                           allocate(tally->line_size, 1)};
+        thread->accesses += site->samples;
+        uint8_t kind = tally_class(tally, site)->kind;
+        slice_each (byte, thread->bytes + site->key.offset, MAX(site->key.size, 1))
+            *byte |=
+                (kind & ACCESS_READ ? BYTE_READ : 0) | (kind & ACCESS_WRITE ? BYTE_WRITTEN : 0);
+    }
+    map_each (struct thread_entry, entry, &threads)
+        *array_push(&line->threads) = entry->thread;
+    array_sort(&line->threads, by_tid);
+    map_deinit(&threads);
+}
+
+static void build_trend(const struct tally *tally, const struct line_detail *detail,
+                        struct line *line)
+{
+    size_t used = TREND_BUCKETS;
+    while (used && !tally->trend_totals[used - 1])
+        used--;
+    line->trend_length = (uint8_t)MIN(used, (size_t)TREND_LENGTH);
+    for (size_t step = 0; step < line->trend_length; step++) {
+        uint64_t own = 0, all = 0;
+        for (size_t bucket = step * used / line->trend_length;
+             bucket < (step + 1) * used / line->trend_length; bucket++) {
+            own += detail->trend[bucket];
+            all += tally->trend_totals[bucket];
+        }
+        line->trend[step] = all ? (float)own / (float)all : -1;
+    }
+}
+
+static struct party party_of(struct builder *builder, const struct line *line,
+                             const struct site *site)
+{
+    bool writes = tally_class(&builder->pass->tally, site)->kind & ACCESS_WRITE;
+    return (struct party){site->key.tid,
+                          site->thread_name,
+                          site->key.offset,
+                          site->key.size,
+                          writes,
+                          name_code(builder, site->key.ip, site->code),
+                          name_site_data(builder, line, site)};
+}
+
+static struct collision collision_of(struct builder *builder, const struct line *line,
+                                     struct site_pair pair)
+{
+    if (!pair.writer)
+        return (struct collision){0};
+    return (struct collision){true, party_of(builder, line, pair.writer),
+                              party_of(builder, line, pair.other)};
+}
+
+static void build_label(struct builder *builder, struct line *line)
+{
+    char label[256] = "";
+    const char *last = NULL;
+    size_t names = 0;
+    array_each (access, &line->accesses) {
+        const char *variable = access->data.variable;
+        if (!line->region || variable)
+            line->region = access->data.region;
+        if (!variable || variable == last)
+            continue;
+        if (names++ <= MAX_LABEL_NAMES)
+            append_text(label, sizeof(label), "%s%s", last ? ", " : "",
+                        names > MAX_LABEL_NAMES ? "..." : variable);
+        last = variable;
+    }
+    line->label = names ? snapshot_own(builder->snapshot, copy_text(label)) : NULL;
+}
+
+void build_line(struct builder *builder, const struct ranked_line *ranked, struct line *line)
+{
+    const struct tally *tally = &builder->pass->tally;
+    const struct line_detail *detail = ranked->detail;
+    struct judgement judgement = judge_line(tally, detail);
+    *line = (struct line){
+        .id = detail->id,
+        .address = detail->address,
+        .verdict = judgement.verdict,
+        .basis = ranked->basis,
+        .bounces = detail->bounces,
+        .only_smt_siblings =
+            detail->sibling_bounces &&
+            detail->sibling_bounces + (detail->is_incomplete ? BOUNCES_TO_LIST - 1 : 0) >=
+                detail->bounces,
+        .share = ranked->share,
+        .usage.sums = ranked->sums,
+    };
+    add_physical_use(
+        tally,
+        (struct row_key){.detail = (uint32_t)(detail - tally->details.items), .offset = WHOLE_LINE},
+        &line->usage);
+    build_accesses(builder, detail, line);
+    build_threads(tally, detail, line);
+    build_trend(tally, detail, line);
+    build_label(builder, line);
+    line->false_sharing = collision_of(builder, line, judgement.false_sharing);
+    line->true_sharing = collision_of(builder, line, judgement.true_sharing);
+}

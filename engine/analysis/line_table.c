@@ -1,0 +1,87 @@
+#include "engine/analysis/line_table.h"
+
+#include "engine/base/map.h"
+
+enum { FIRST_SLOT_COUNT = 1 << 12, EVICTING_SLOT_COUNT = 1 << 20, TICK_SHIFT = 13 };
+
+void line_table_init(struct line_table *table)
+{
+    *table = (struct line_table){.slots = allocate(FIRST_SLOT_COUNT, sizeof(*table->slots)),
+                                 .mask = FIRST_SLOT_COUNT - 1};
+}
+
+void line_table_deinit(struct line_table *table)
+{
+    free(table->slots);
+    table->slots = NULL;
+}
+
+static inline struct line_state *slot_for(const struct line_table *table, uint32_t memory,
+                                          uint64_t number)
+{
+    size_t at = hash_mix((uint64_t)memory << 40, number) & table->mask;
+    while (table->slots[at].memory &&
+           (table->slots[at].number != number || table->slots[at].memory != memory))
+        at = (at + 1) & table->mask;
+    return &table->slots[at];
+}
+
+static void make_room(struct line_table *table)
+{
+    size_t slot_count = table->mask + 1, detailed = 0;
+    bool evicts = slot_count >= EVICTING_SLOT_COUNT;
+    slice_each (line, table->slots, evicts ? slot_count : 0)
+        detailed += line->detail != 0;
+    size_t new_count = evicts && detailed < slot_count / 4 ? slot_count : slot_count * 2;
+
+    struct line_table rebuilt = {allocate(new_count, sizeof(*table->slots)), new_count - 1, 0,
+                                 table->evicted};
+    slice_each (line, table->slots, slot_count) {
+        if (line->memory && (line->detail || !evicts)) {
+            *slot_for(&rebuilt, line->memory, line->number) = *line;
+            rebuilt.count++;
+        }
+    }
+    rebuilt.evicted += table->count - rebuilt.count;
+    free(table->slots);
+    *table = rebuilt;
+}
+
+struct line_state *line_table_find(struct line_table *table, uint32_t memory, uint64_t number)
+{
+    struct line_state *line = slot_for(table, memory, number);
+    if (line->memory)
+        return line;
+    if (table->count > table->mask / 4 * 3) {
+        make_room(table);
+        line = slot_for(table, memory, number);
+    }
+    table->count++;
+    *line = (struct line_state){.number = number, .memory = memory};
+    return line;
+}
+
+bool line_touch(struct line_state *line, uint64_t time, uint32_t tid, uint16_t cpu, bool writes,
+                uint64_t window)
+{
+    uint32_t tick = (uint32_t)(time >> TICK_SHIFT);
+    bool changes_hands = line->touches && tid != line->tid && (cpu != line->cpu || cpu == NO_CPU);
+    bool bounces = changes_hands && (line->write_pending || writes) &&
+                   tick - line->tick_before_run < window >> TICK_SHIFT;
+
+    if (changes_hands) {
+        /* A write vouches for one bounce only, so a flag that is set once never adds up. */
+        line->write_pending = writes && (line->write_pending || !bounces);
+        line->tick_before_run = line->last_tick;
+    } else {
+        line->write_pending |= writes;
+        if (!line->touches)
+            line->tick_before_run = tick + INT32_MAX;
+    }
+    line->last_tick = tick;
+    line->tid = tid;
+    line->cpu = cpu;
+    line->touches += line->touches < MAX_TOUCHES_COUNTED;
+    line->bounces += bounces && line->bounces < UINT8_MAX;
+    return bounces;
+}

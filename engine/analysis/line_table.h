@@ -1,0 +1,37 @@
+/* The little that is kept of every line: just enough to notice when it starts to bounce. */
+#pragma once
+
+#include "engine/support.h"
+
+/*
+ * A line bounces when it passes from one thread and CPU to another and on again within this time,
+ * with a write on the way. Threads that take turns 100 ms apart never do that.
+ */
+#define BOUNCE_WINDOW (60 * MILLISECOND)
+enum { NO_CPU = UINT16_MAX, MAX_TOUCHES_COUNTED = 127 };
+
+struct line_state {
+    uint64_t number; /* the offset in its memory, in lines */
+    uint32_t memory; /* 0 in a free slot */
+    uint32_t detail; /* an index plus one, or 0 */
+    uint32_t tid;
+    uint32_t last_tick, tick_before_run;
+    uint16_t cpu;
+    uint8_t touches : 7, write_pending : 1;
+    uint8_t bounces;
+};
+
+struct line_table {
+    struct line_state *slots;
+    size_t mask, count;
+    uint64_t evicted;
+};
+
+void line_table_init(struct line_table *table);
+void line_table_deinit(struct line_table *table);
+/* Adds the line if it is new. A full table first drops the lines that have no detail. */
+struct line_state *line_table_find(struct line_table *table, uint32_t memory, uint64_t number);
+
+/* True if this touch completes a bounce. A window of 0 allows none. */
+bool line_touch(struct line_state *line, uint64_t time, uint32_t tid, uint16_t cpu, bool writes,
+                uint64_t window);

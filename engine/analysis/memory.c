@@ -1,0 +1,109 @@
+#include "engine/analysis/memory.h"
+
+#include <sys/mman.h>
+
+enum sharing { SHARING_KERNEL, SHARING_PRIVATE, SHARING_FILE, SHARING_SYSV };
+
+struct identity {
+    uint32_t sharing;
+    uint32_t life; /* of the owning process */
+    uint32_t major, minor;
+    uint64_t inode;
+    uint64_t name; /* a hash, for a file that has no inode on record */
+    uint64_t generation;
+};
+
+struct memory_entry {
+    struct identity key;
+    uint32_t memory;
+    uint64_t generation; /* in the entry for generation 0: what it has turned out to be */
+};
+
+void memories_init(struct memories *memories)
+{
+    *memories = (struct memories){0};
+    map_init_for(&memories->by_identity, struct memory_entry);
+}
+
+void memories_deinit(struct memories *memories)
+{
+    map_deinit(&memories->by_identity);
+    array_free(&memories->tags);
+}
+
+static uint32_t new_memory(struct memories *memories, struct identity identity, uint32_t pid)
+{
+    identity.life = pid;
+    identity.generation = 0;
+    *array_push(&memories->tags) = hash_bytes(&identity, sizeof(identity));
+    return (uint32_t)memories->tags.count;
+}
+
+/* Generation 0 means unknown: it stands for the newest known one, and the first one adopts it. */
+static uint32_t memory_of(struct memories *memories, struct identity identity, uint32_t pid)
+{
+    const struct memory_entry *known = map_find(&memories->by_identity, &identity);
+    if (known)
+        return known->memory;
+
+    struct identity any_generation = identity;
+    any_generation.generation = 0;
+    struct memory_entry *newest = map_intern(&memories->by_identity, &any_generation, NULL);
+    if (!newest->memory || newest->generation)
+        newest->memory = new_memory(memories, identity, pid);
+    newest->generation = identity.generation;
+    uint32_t memory = newest->memory;
+    ((struct memory_entry *)map_intern(&memories->by_identity, &identity, NULL))->memory = memory;
+    return memory;
+}
+
+struct memory_address memories_kernel_address(struct memories *memories, uint64_t address)
+{
+    return (struct memory_address){memory_of(memories, (struct identity){SHARING_KERNEL}, 0),
+                                   address};
+}
+
+static bool has_inode(const struct object *object)
+{
+    return object->inode || object->major || object->minor;
+}
+
+static uint32_t memory_of_mapping(struct memories *memories, const struct process *process,
+                                  const struct mapping *mapping)
+{
+    const struct object *object = mapping->object;
+    bool is_shared = mapping->flags & MAP_SHARED;
+    struct identity identity = {.sharing = SHARING_PRIVATE, .life = process->life};
+    /* System V segments are numbered apart from the other files of their device. */
+    if (is_shared)
+        identity = (struct identity){.sharing = starts_with(object->path, "/SYSV") ? SHARING_SYSV
+                                                                                   : SHARING_FILE,
+                                     .generation = object->generation};
+    if (is_shared || object->kind == OBJECT_FILE) {
+        identity.major = object->major;
+        identity.minor = object->minor;
+        identity.inode = object->inode;
+        if (!has_inode(object))
+            identity.name = hash_bytes(object->path, strlen(object->path));
+    }
+    return memory_of(memories, identity, is_shared ? 0 : process->pid);
+}
+
+struct memory_address memories_address(struct memories *memories, struct process *process,
+                                       struct mapping *mapping, uint64_t address)
+{
+    if (!mapping) {
+        if (!process->unmapped_memory)
+            process->unmapped_memory = memory_of(
+                memories, (struct identity){.sharing = SHARING_PRIVATE, .life = process->life},
+                process->pid);
+        return (struct memory_address){process->unmapped_memory, address};
+    }
+    if (!mapping->memory)
+        mapping->memory = memory_of_mapping(memories, process, mapping);
+    bool goes_by_file_offset = (mapping->flags & MAP_SHARED) &&
+                               (mapping->object->kind == OBJECT_FILE || has_inode(mapping->object));
+    return (struct memory_address){mapping->memory, goes_by_file_offset
+                                                        ? address - mapping->start + mapping->offset
+                                                        : address};
+}

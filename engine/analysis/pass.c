@@ -1,0 +1,264 @@
+#include "engine/analysis/pass.h"
+
+static uint64_t add_or_max(uint64_t a, uint64_t b)
+{
+    return a + MIN(b, UINT64_MAX - a);
+}
+
+static uint64_t part_way(struct time_span span, uint64_t billionths)
+{
+    uint64_t length = span.last - span.first;
+    return span.first + length / SECOND * billionths + length % SECOND * billionths / SECOND;
+}
+
+struct time_span admitted_times(const struct query *query, struct time_span span)
+{
+    const struct time_range *range = &query->time;
+    struct time_span times = {0, UINT64_MAX};
+    if (range->scale == TIME_CLOCK)
+        times = (struct time_span){range->from, range->to};
+    else if (range->scale == TIME_FROM_START)
+        times = (struct time_span){add_or_max(span.first, range->from),
+                                   add_or_max(span.first, range->to)};
+    else if (range->scale == TIME_PERCENT) /* so that neighbouring slices share no sample */
+        times = (struct time_span){part_way(span, range->from),
+                                   part_way(span, range->to) - (range->to < SECOND)};
+    else if (range->scale == TIME_LAST)
+        times.first = span.last - MIN(range->from, span.last - span.first);
+    times.first = MAX(times.first, query->reset_at);
+    return times;
+}
+
+struct pass *pass_create(struct workspace *workspace, const struct query *query)
+{
+    struct pass *pass = allocate(1, sizeof(*pass));
+    pass->workspace = workspace;
+    query_init_copy(&pass->query, query);
+    pass->admitted = admitted_times(query, workspace->span);
+    reader_init(&pass->reader, &workspace->recording, workspace->round_limit, pass->admitted.first);
+    machine_init(&pass->machine, &workspace->objects);
+    tally_init(&pass->tally, &workspace->recording.info, query->coalesce);
+    map_init_for(&pass->addresses, struct address_use);
+    return pass;
+}
+
+void pass_destroy(struct pass *pass)
+{
+    if (!pass)
+        return;
+    map_deinit(&pass->addresses);
+    tally_deinit(&pass->tally);
+    machine_deinit(&pass->machine);
+    reader_deinit(&pass->reader);
+    query_deinit(&pass->query);
+    free(pass);
+}
+
+uint32_t pass_line_size(const struct pass *pass)
+{
+    return pass->tally.line_size
+               ? pass->tally.line_size
+               : info_line_size(&pass->workspace->recording.info) << pass->query.double_lines;
+}
+
+static void widen(struct time_span *span, uint64_t time)
+{
+    if (!span->first || time < span->first)
+        span->first = time;
+    span->last = MAX(span->last, time);
+}
+
+static inline bool list_admits(const struct id_list *list, uint32_t id)
+{
+    return !list->count || id_list_has(list, id);
+}
+
+static bool admits_time(const struct pass *pass, uint64_t time)
+{
+    return time >= pass->admitted.first && time <= pass->admitted.last;
+}
+
+static void count_address(struct pass *pass, const struct observation *seen)
+{
+    const struct object *region = seen->data_mapping ? seen->data_mapping->object : NULL;
+    const struct object file = region ? *region : (struct object){0};
+    const uint64_t values[ADDRESS_KEY_COUNT] = {
+        seen->address, seen->ip,   seen->record->pid, seen->record->tid,
+        file.major,    file.minor, file.inode,        file.generation};
+    struct address_use wanted = {0};
+    slice_each (key, pass->query.address_keys.items, pass->query.address_keys.count)
+        wanted.key.values[*key] = values[*key];
+
+    bool added;
+    struct address_use *use = map_intern(&pass->addresses, &wanted.key, &added);
+    if (added) {
+        use->file_is_known = file.inode || file.major || file.minor;
+        use->code = mapping_place(seen->code_mapping, seen->ip);
+        use->data = observed_data_place(seen);
+        use->region = region;
+        use->thread_name =
+            machine_thread_name(&pass->machine, seen->record->pid, seen->record->tid);
+    }
+    use->samples++;
+    use->loads += seen->class->counts[COUNT_LOADS];
+    use->stores += seen->class->counts[COUNT_STORES];
+}
+
+static inline void resolve_data(struct pass *pass, struct observation *seen)
+{
+    seen->data_mapping = process_mapping(seen->process, seen->address, FOR_DATA);
+    /* Where kernel addresses are not the upper half, they are those that no process maps. */
+    seen->in_kernel_memory =
+        !seen->data_mapping && (seen->address >> 63 || record_is_from_kernel_mode(seen->record));
+    if (seen->in_kernel_memory)
+        seen->data_mapping = process_mapping(&pass->machine.kernel, seen->address, FOR_DATA);
+}
+
+static inline void observe(struct pass *pass, const struct observation *seen)
+{
+    tally_observe(&pass->tally, seen);
+    if (pass->query.address_keys.count && seen->class->counts[COUNT_SAMPLES])
+        count_address(pass, seen);
+}
+
+static void note_evidence(struct pass *pass, enum evidence evidence, const struct sample *sample)
+{
+    if (pass->evidence < evidence) {
+        pass->evidence = evidence;
+        pass->sampled_event = sample->event;
+    }
+}
+
+static void add_hardware_sample(struct pass *pass, struct observation *seen)
+{
+    const struct sample *sample = &seen->record->sample;
+    seen->address = sample->address;
+    seen->ip = sample->ip;
+    seen->amount = sample->weight;
+    resolve_data(pass, seen);
+
+    /* perf looks for the data only among the mappings of the sample's own mode. */
+    bool is_mapped = seen->code_mapping && seen->data_mapping &&
+                     seen->in_kernel_memory == record_is_from_kernel_mode(seen->record);
+    seen->class = tally_count_class(&pass->tally,
+                                    (sample->data_source & DATA_SOURCE_FIELDS) |
+                                        (sample->address ? 0 : CLASS_NO_ADDRESS) |
+                                        (is_mapped ? 0 : CLASS_NO_MAPPING),
+                                    sample->weight);
+    if (seen->class->kind)
+        note_evidence(pass, EVIDENCE_HARDWARE, sample);
+    if (seen->class->counts[COUNT_LOADS] && sample->weight)
+        pass->latency_histogram[MIN(63 - __builtin_clzll(sample->weight), LATENCY_BUCKETS - 1)]++;
+    if (sample->address)
+        observe(pass, seen);
+}
+
+static void add_timer_sample(struct pass *pass, struct observation *seen,
+                             const struct accesses *accesses)
+{
+    const struct sample *sample = &seen->record->sample;
+    if (accesses->attribution != CODE_UNKNOWN)
+        note_evidence(pass, EVIDENCE_TIMER, sample);
+    pass->attributions[accesses->attribution]++;
+    uint64_t time = MAX(sample->period, 1);
+    pass->timer_time += time;
+    /* Between two samples of a thread that never left its CPU, another ran on another CPU. */
+    if (sample->cpu == UNKNOWN_ID && seen->record->time)
+        seen->bounce_window = MIN(time + time / 8, BOUNCE_WINDOW);
+
+    uint32_t line_size = pass->tally.line_size;
+    slice_each (access, accesses->items, accesses->count) {
+        seen->ip = access->ip;
+        seen->address = access->address;
+        seen->amount = access->kind & ACCESS_STALLED ? time : 0;
+        seen->class = tally_count_class(&pass->tally, CLASS_TIMER | access->kind, seen->amount);
+        seen->size = (uint16_t)MIN(access->size, line_size - access->address % line_size);
+        resolve_data(pass, seen);
+        observe(pass, seen);
+        if (seen->size == access->size)
+            continue;
+        /* The rest lies on the next line, but the time counts once. */
+        seen->address += seen->size;
+        seen->size = (uint16_t)MIN((uint32_t)(access->size - seen->size), line_size);
+        seen->amount = 0;
+        seen->class =
+            tally_count_class(&pass->tally, CLASS_TIMER | (access->kind & ~ACCESS_STALLED), 0);
+        resolve_data(pass, seen);
+        observe(pass, seen);
+    }
+}
+
+/* False for a sample that is no timer evidence. */
+static bool find_accesses(struct pass *pass, const struct observation *seen,
+                          struct accesses *accesses)
+{
+    const struct sample *sample = &seen->record->sample;
+    *accesses = (struct accesses){.attribution = CODE_UNKNOWN};
+    enum payload_kind payload = accesses_read(sample, accesses);
+    pass->too_new += payload == PAYLOAD_TOO_NEW;
+    if (payload != PAYLOAD_FOREIGN)
+        return true;
+    if (!event_is_clock(sample->event) ||
+        !(sample->event->attr.sample_type & PERF_SAMPLE_REGS_USER))
+        return false;
+    if (!record_is_from_kernel_mode(seen->record))
+        decoder_decode(&pass->workspace->decoder, seen->process, sample, accesses);
+    return true;
+}
+
+static void add_sample(struct pass *pass, const struct record *record)
+{
+    const struct sample *sample = &record->sample;
+    const struct query *query = &pass->query;
+    widen(&pass->workspace->span, record->time);
+    if (!admits_time(pass, record->time) || !list_admits(&query->pids, record->pid) ||
+        !list_admits(&query->tids, record->tid) || !list_admits(&query->cpus, sample->cpu))
+        return;
+    if (!pass->samples++) {
+        pass->tally.line_size = pass_line_size(pass); /* a pipe has told its machine by now */
+        pass->sampled_event = sample->event;
+    }
+    widen(&pass->span, record->time);
+    pass->without_cpu += sample->cpu == UNKNOWN_ID;
+    tally_count_sample(&pass->tally, record->time);
+
+    struct observation seen = {
+        .machine = &pass->machine,
+        .record = record,
+        .process = machine_process(&pass->machine, record->pid),
+        .wants_chain = !query->without_chains,
+        .bounce_window = sample->cpu != UNKNOWN_ID && record->time ? BOUNCE_WINDOW : 0,
+    };
+    seen.code_mapping =
+        process_mapping(record_is_from_kernel_mode(record) ? &pass->machine.kernel : seen.process,
+                        sample->ip, FOR_CODE);
+
+    struct accesses accesses;
+    if (event_is_clock(sample->event) && find_accesses(pass, &seen, &accesses))
+        add_timer_sample(pass, &seen, &accesses);
+    else if (sample->event->attr.sample_type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_ADDR))
+        add_hardware_sample(pass, &seen);
+}
+
+enum read_result pass_advance(struct pass *pass, size_t records)
+{
+    for (; records; records--) {
+        struct record record;
+        enum read_result result = reader_next(&pass->reader, &record);
+        pass->ended = result == READ_END;
+        if (result != READ_RECORD)
+            return result;
+        pass->records++;
+        if (record.type == PERF_RECORD_SAMPLE)
+            add_sample(pass, &record);
+        else if (record.type == PERF_RECORD_LOST &&
+                 (!record.time || admits_time(pass, record.time)))
+            *(record.lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) +=
+                record.lost.count;
+        else if (record.type == PERF_RECORD_THROTTLE)
+            pass->throttled += admits_time(pass, record.time);
+        else
+            machine_apply(&pass->machine, &record);
+    }
+    return READ_RECORD;
+}

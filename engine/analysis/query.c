@@ -1,0 +1,257 @@
+#include "engine/query.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#define LIST_SEPARATORS ", \t"
+
+static const char *const display_names[DISPLAY_COUNT] = {"default", "tot", "lcl", "rmt", "peer"};
+static const char *const coalesce_names[] = {"iaddr", "pid", "tid", "dso"};
+static const char *const address_key_names[ADDRESS_KEY_COUNT] = {
+    "daddr", "iaddr", "pid", "tid", "major", "minor", "inode", "inode_gen"};
+
+void query_init(struct query *query)
+{
+    *query = (struct query){.coalesce = BY_CODE};
+}
+
+void query_init_copy(struct query *query, const struct query *from)
+{
+    *query = *from;
+    id_list_copy(&query->pids, &from->pids);
+    id_list_copy(&query->tids, &from->tids);
+    id_list_copy(&query->cpus, &from->cpus);
+}
+
+void query_deinit(struct query *query)
+{
+    array_free(&query->pids);
+    array_free(&query->tids);
+    array_free(&query->cpus);
+}
+
+bool query_narrows(const struct query *query)
+{
+    return query->pids.count || query->tids.count || query->cpus.count ||
+           query->time.scale != TIME_WHOLE_RUN || query->reset_at;
+}
+
+static bool same_ids(const struct id_list *a, const struct id_list *b)
+{
+    return a->count == b->count &&
+           (!a->count || memcmp(a->items, b->items, a->count * ITEM_SIZE(a)) == 0);
+}
+
+bool queries_count_alike(const struct query *a, const struct query *b)
+{
+    return same_ids(&a->pids, &b->pids) && same_ids(&a->tids, &b->tids) &&
+           same_ids(&a->cpus, &b->cpus) && a->time.scale == b->time.scale &&
+           a->time.from == b->time.from && a->time.to == b->time.to && a->reset_at == b->reset_at &&
+           a->coalesce == b->coalesce && a->double_lines == b->double_lines &&
+           a->without_chains == b->without_chains &&
+           memcmp(&a->address_keys, &b->address_keys, sizeof(a->address_keys)) == 0;
+}
+
+/* Gives the places in `names` of the words of `text`, in their order and each once. */
+static bool parse_names(const char *text, const char *const *names, size_t name_count,
+                        struct address_keys *chosen, struct error *error)
+{
+    *chosen = (struct address_keys){0};
+    const char *word = text + strspn(text, LIST_SEPARATORS);
+    do {
+        size_t length = strcspn(word, LIST_SEPARATORS), index = 0;
+        while (index < name_count &&
+               (strlen(names[index]) != length || strncasecmp(names[index], word, length) != 0))
+            index++;
+        if (index == name_count) {
+            error_set(error, "'%.*s' is not one of", (int)length, word);
+            slice_each (name, names, name_count)
+                append_text(error->message, sizeof(error->message), "%s %s",
+                            name == names ? "" : ",", *name);
+            return false;
+        }
+        if (!memchr(chosen->items, (int)index, chosen->count))
+            chosen->items[chosen->count++] = (uint8_t)index;
+        word += length + strspn(word + length, LIST_SEPARATORS);
+    } while (*word);
+    return true;
+}
+
+bool query_set_display(struct query *query, const char *text, struct error *error)
+{
+    struct address_keys chosen;
+    if (!parse_names(text, display_names + DISPLAY_TOTAL, DISPLAY_COUNT - DISPLAY_TOTAL, &chosen,
+                     error))
+        return false;
+    if (chosen.count > 1)
+        return fail(error, "'%s' names more than one display", text);
+    query->display = DISPLAY_TOTAL + chosen.items[0];
+    return true;
+}
+
+bool query_set_coalesce(struct query *query, const char *text, struct error *error)
+{
+    struct address_keys chosen;
+    if (!parse_names(text, coalesce_names, COUNT_OF(coalesce_names), &chosen, error))
+        return false;
+    query->coalesce = 0;
+    slice_each (index, chosen.items, chosen.count)
+        query->coalesce |= 1U << *index;
+    return true;
+}
+
+bool query_set_address_keys(struct query *query, const char *text, struct error *error)
+{
+    struct address_keys chosen;
+    if (!parse_names(text, address_key_names, ADDRESS_KEY_COUNT, &chosen, error))
+        return false;
+    query->address_keys = chosen;
+    return true;
+}
+
+/* A decimal number in billionths, exactly, since a double would blur nanoseconds. */
+static bool take_decimal(const char **cursor, uint64_t *billionths)
+{
+    const char *at = *cursor + strspn(*cursor, " \t");
+    uint64_t value = 0;
+    int digits = 0;
+    for (; isdigit((unsigned char)*at); at++, digits++)
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, (uint64_t)(*at - '0') * SECOND, &value))
+            return false;
+    if (*at == '.')
+        for (uint64_t unit = SECOND / 10; isdigit((unsigned char)*++at); unit /= 10, digits++)
+            value += (uint64_t)(*at - '0') * unit;
+    if (digits) {
+        *billionths = value;
+        *cursor = at + strspn(at, " \t");
+    }
+    return digits;
+}
+
+static bool take_word(const char **cursor, const char *word)
+{
+    const char *at = *cursor + strspn(*cursor, " \t");
+    if (strncasecmp(at, word, strlen(word)) != 0)
+        return false;
+    at += strlen(word);
+    *cursor = at + strspn(at, " \t");
+    return true;
+}
+
+bool parse_seconds(const char *text, uint64_t *nanoseconds, struct error *error)
+{
+    const char *at = text;
+    uint64_t value = 0;
+    bool valid = take_decimal(&at, &value);
+    if (take_word(&at, "ms"))
+        value /= 1000;
+    else if (take_word(&at, "m"))
+        valid = valid && !__builtin_mul_overflow(value, 60, &value);
+    else
+        take_word(&at, "s");
+    if (!valid || *at || !value)
+        return fail(error, "'%s' is not a time above zero, such as 10, 0.5, 200ms or 2m", text);
+    *nanoseconds = value;
+    return true;
+}
+
+/* "10%/2" is the second tenth, and "10%-30%" a range. */
+static bool parse_percent_range(const char *at, struct time_range *range)
+{
+    uint64_t first, second = SECOND;
+    if (!take_decimal(&at, &first) || !take_word(&at, "%") || first > 100 * SECOND)
+        return false;
+    if (take_word(&at, "-")) {
+        if (!take_decimal(&at, &second) || !take_word(&at, "%"))
+            return false;
+        *range = (struct time_range){TIME_PERCENT, first / 100, second / 100};
+    } else {
+        if (take_word(&at, "/") && (!take_decimal(&at, &second) || second % SECOND || !second))
+            return false;
+        uint64_t slice = MIN(second / SECOND, UINT32_MAX);
+        *range = (struct time_range){TIME_PERCENT, first / 100 * (slice - 1), first / 100 * slice};
+    }
+    return !*at && range->to <= SECOND;
+}
+
+static bool parse_clock_range(const char *at, struct time_range *range)
+{
+    bool from_start = take_word(&at, "+");
+    *range = (struct time_range){.to = UINT64_MAX};
+    bool has_end = take_decimal(&at, &range->from);
+    if (take_word(&at, ",")) {
+        from_start |= take_word(&at, "+");
+        has_end |= take_decimal(&at, &range->to);
+    }
+    range->scale = from_start ? TIME_FROM_START : TIME_CLOCK;
+    return has_end && !*at;
+}
+
+bool query_set_time(struct query *query, const char *text, struct error *error)
+{
+    struct time_range range = {TIME_WHOLE_RUN, 0, 0};
+    const char *at = text;
+    if (take_word(&at, "last")) {
+        range.scale = TIME_LAST;
+        if (!parse_seconds(at, &range.from, error))
+            return false;
+    } else if (!take_word(&at, "all") || *at) {
+        if (!(strchr(text, '%') ? parse_percent_range : parse_clock_range)(text, &range) ||
+            range.from > range.to)
+            return fail(error,
+                        "'%s' is not a time range such as 1200.5,1203 (the clock), +2,+5 (from the "
+                        "start), 10%%-30%%, 10%%/2, 'last 10' or all",
+                        text);
+    }
+    query->time = range;
+    return true;
+}
+
+const char *display_name(enum display display)
+{
+    return display_names[display];
+}
+
+const char *address_key_name(enum address_key key)
+{
+    return address_key_names[key];
+}
+
+void describe_coalesce(unsigned coalesce, char *buffer, size_t size)
+{
+    buffer[0] = '\0';
+    for (size_t bit = 0; bit < COUNT_OF(coalesce_names); bit++)
+        if (coalesce >> bit & 1)
+            append_text(buffer, size, "%s%s", *buffer ? "," : "", coalesce_names[bit]);
+}
+
+static void describe_ids(const char *label, const struct id_list *ids, char *buffer, size_t size)
+{
+    char list[40];
+    id_list_format(ids, list, sizeof(list));
+    if (ids->count)
+        append_text(buffer, size, "%s%s %s", *buffer ? ", " : "", label, list);
+}
+
+void describe_narrowing(const struct query *query, char *buffer, size_t size)
+{
+    buffer[0] = '\0';
+    describe_ids("pid", &query->pids, buffer, size);
+    describe_ids("tid", &query->tids, buffer, size);
+    describe_ids("cpu", &query->cpus, buffer, size);
+
+    const struct time_range *time = &query->time;
+    const char *separator = *buffer ? ", " : "", *sign = time->scale == TIME_FROM_START ? "+" : "";
+    double from = (double)time->from / SECOND, to = (double)time->to / SECOND;
+    if (time->scale == TIME_LAST)
+        append_text(buffer, size, "%slast %g s", separator, from);
+    else if (time->scale == TIME_PERCENT)
+        append_text(buffer, size, "%s%g%%-%g%%", separator, from * 100, to * 100);
+    else if (time->scale != TIME_WHOLE_RUN && time->to == UINT64_MAX)
+        append_text(buffer, size, "%sfrom %s%.12g s", separator, sign, from);
+    else if (time->scale != TIME_WHOLE_RUN)
+        append_text(buffer, size, "%s%s%.12g to %s%.12g s", separator, sign, from, sign, to);
+    if (query->reset_at)
+        append_text(buffer, size, "%ssince reset", *buffer ? ", " : "");
+}

@@ -1,0 +1,226 @@
+#include "engine/analysis/tally.h"
+
+/* Hot lines turn up early, so detailing the first ones usually spares the second pass. */
+enum { LINES_DETAILED_AT_ONCE = 1024, FIRST_TREND_SHIFT = 20, MAX_CHAIN_DEPTH = 127 };
+
+struct seed {
+    uint64_t key;
+};
+
+void tally_init(struct tally *tally, const struct recording_info *info, unsigned coalesce)
+{
+    *tally = (struct tally){.info = info, .coalesce = coalesce, .trend_shift = FIRST_TREND_SHIFT};
+    map_init_for(&tally->seeds, struct seed);
+    map_init_for(&tally->classes, struct sample_class);
+    map_init_for(&tally->sites, struct site);
+    map_init_for(&tally->physical_uses, struct physical_use);
+    memories_init(&tally->memories);
+    line_table_init(&tally->lines);
+    interner_init(&tally->chains);
+}
+
+void tally_deinit(struct tally *tally)
+{
+    map_each (struct physical_use, use, &tally->physical_uses)
+        array_free(&use->nodes);
+    map_deinit(&tally->seeds);
+    map_deinit(&tally->classes);
+    map_deinit(&tally->sites);
+    map_deinit(&tally->physical_uses);
+    memories_deinit(&tally->memories);
+    line_table_deinit(&tally->lines);
+    interner_deinit(&tally->chains);
+    array_free(&tally->details);
+}
+
+void tally_seed(struct tally *tally, uint64_t line_id)
+{
+    map_intern(&tally->seeds, &line_id, NULL);
+}
+
+#define FOLD_BUCKETS(buckets)                                 \
+    for (size_t bucket = 0; bucket < TREND_BUCKETS; bucket++) \
+    (buckets)[bucket] =                                       \
+        bucket < TREND_BUCKETS / 2 ? (buckets)[2 * bucket] + (buckets)[2 * bucket + 1] : 0
+
+void tally_count_sample(struct tally *tally, uint64_t time)
+{
+    if (!tally->trend_start)
+        tally->trend_start = time;
+    uint64_t elapsed = time > tally->trend_start ? time - tally->trend_start : 0;
+    for (; elapsed >> tally->trend_shift >= TREND_BUCKETS; tally->trend_shift++) {
+        FOLD_BUCKETS(tally->trend_totals);
+        array_each (detail, &tally->details)
+            FOLD_BUCKETS(detail->trend);
+    }
+    tally->trend_bucket = (unsigned)(elapsed >> tally->trend_shift);
+    tally->trend_totals[tally->trend_bucket]++;
+}
+
+struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64_t amount)
+{
+    bool added;
+    struct sample_class *class = map_intern(&tally->classes, &key, &added);
+    if (added)
+        classify(class);
+    class->samples++;
+    class->amount += amount;
+    return class;
+}
+
+static const struct call_chain *intern_chain(struct tally *tally, const struct observation *seen)
+{
+    const struct words *addresses = &seen->record->sample.chain;
+    union {
+        struct call_chain chain;
+        uint8_t room[sizeof(struct call_chain) + MAX_CHAIN_DEPTH * sizeof(struct frame)];
+    } built;
+    struct call_chain *chain = &built.chain;
+    struct process *space =
+        record_is_from_kernel_mode(seen->record) ? &seen->machine->kernel : seen->process;
+    chain->count = 0;
+    for (size_t index = 0; index < addresses->count && chain->count < MAX_CHAIN_DEPTH; index++) {
+        uint64_t address = words_at(addresses, index);
+        if (address == CHAIN_DEFERRED) /* a cookie follows, not an address */
+            break;
+        if (address >= PERF_CONTEXT_MAX)
+            space = address == PERF_CONTEXT_KERNEL ? &seen->machine->kernel : seen->process;
+        else
+            chain->frames[chain->count++] = (struct frame){
+                address, mapping_place(process_mapping(space, address, FOR_CODE), address)};
+    }
+    return chain->count ? intern_bytes(&tally->chains, chain,
+                                       sizeof(*chain) + chain->count * sizeof(struct frame))
+                        : NULL;
+}
+
+struct row_key row_key_of(const struct tally *tally, const struct site *site)
+{
+    unsigned by = tally->coalesce;
+    return (struct row_key){
+        .detail = site->key.detail,
+        .offset = site->key.offset,
+        .ip = by & BY_CODE ? site->key.ip : 0,
+        .object = (by & BY_OBJECT) && site->code.object ? site->code.object->path : NULL,
+        .pid = by & BY_PID ? site->pid : 0,
+        .tid = by & BY_TID ? site->key.tid : 0,
+    };
+}
+
+static void track_physical_address(struct tally *tally, struct row_key key, uint64_t address)
+{
+    struct physical_use *use = map_intern(&tally->physical_uses, &key, NULL);
+    if (use->address == address)
+        return;
+    uint32_t node = info_node_of_physical_address(tally->info, address);
+    if (node == UNKNOWN_ID)
+        return;
+    id_list_add(&use->nodes, node);
+    use->address = address;
+    use->changes++;
+}
+
+struct place observed_data_place(const struct observation *seen)
+{
+    return process_data_place(seen->in_kernel_memory ? &seen->machine->kernel : seen->process,
+                              seen->data_mapping, seen->address);
+}
+
+static void count_site(struct tally *tally, uint32_t detail_index, const struct observation *seen,
+                       uint16_t offset)
+{
+    const struct record *record = seen->record;
+    uint32_t cpu = record->sample.cpu;
+    const struct site_key key = {
+        .ip = seen->ip,
+        .chain = seen->wants_chain && record->sample.chain.count ? intern_chain(tally, seen) : NULL,
+        .detail = detail_index,
+        .class = (uint32_t)(seen->class - (const struct sample_class *)tally->classes.entries),
+        .tid = record->tid,
+        .offset = offset,
+        .size = seen->size,
+        .node = info_cpu_place(tally->info, cpu).node,
+        .cpu_group = cpu / 64,
+    };
+    bool added;
+    struct site *site = map_intern(&tally->sites, &key, &added);
+    struct line_detail *detail = &tally->details.items[detail_index];
+    if (added) {
+        site->pid = record->pid;
+        site->first_time = record->time;
+        site->code = mapping_place(seen->code_mapping, seen->ip);
+        site->data = observed_data_place(seen);
+        site->region = seen->data_mapping ? seen->data_mapping->object : NULL;
+        site->next = detail->first_site;
+        detail->first_site = (uint32_t)tally->sites.count;
+    }
+    /* Threads are often named just after they start; later renames can wait. */
+    if ((site->samples & (site->samples - 1)) == 0)
+        site->thread_name = machine_thread_name(seen->machine, record->pid, record->tid);
+    site->samples++;
+    site->amount += seen->amount;
+    site->last_time = record->time;
+    site->cpu_bits |= (uint64_t)(cpu != UNKNOWN_ID) << cpu % 64;
+    detail->shows_sharing |= seen->class->shows_sharing;
+    detail->trend[tally->trend_bucket] += seen->class->counts[COUNT_SAMPLES];
+
+    if (record->sample.physical_address) {
+        track_physical_address(tally,
+                               (struct row_key){.detail = detail_index, .offset = WHOLE_LINE},
+                               record->sample.physical_address);
+        track_physical_address(tally, row_key_of(tally, site), record->sample.physical_address);
+    }
+}
+
+static uint64_t line_id(const struct tally *tally, const struct line_state *line)
+{
+    return hash_mix(memories_tag(&tally->memories, line->memory), line->number);
+}
+
+static bool is_seeded(const struct tally *tally, const struct line_state *line)
+{
+    return tally->seeds.count && map_find(&tally->seeds, &(uint64_t){line_id(tally, line)});
+}
+
+static bool are_smt_siblings(const struct tally *tally, uint32_t a, uint32_t b)
+{
+    uint32_t core = info_cpu_place(tally->info, a).core;
+    return core != UNKNOWN_ID && core == info_cpu_place(tally->info, b).core;
+}
+
+void tally_observe(struct tally *tally, const struct observation *seen)
+{
+    const struct record *record = seen->record;
+    struct memory_address at =
+        seen->in_kernel_memory
+            ? memories_kernel_address(&tally->memories, seen->address)
+            : memories_address(&tally->memories, seen->process, seen->data_mapping, seen->address);
+    uint16_t offset = at.offset & (tally->line_size - 1);
+    struct line_state *line =
+        line_table_find(&tally->lines, at.memory, at.offset >> __builtin_ctz(tally->line_size));
+
+    bool is_first = !line->touches;
+    uint16_t cpu_before = line->cpu;
+    bool bounces =
+        line_touch(line, record->time, record->tid, (uint16_t)MIN(record->sample.cpu, NO_CPU),
+                   seen->class->kind & ACCESS_WRITE, seen->bounce_window);
+    if (!line->detail) {
+        bool from_start =
+            is_first && (tally->details.count < LINES_DETAILED_AT_ONCE || is_seeded(tally, line));
+        if (!from_start && !seen->class->shows_sharing && line->bounces < BOUNCES_TO_LIST &&
+            line->touches < MAX_TOUCHES_COUNTED)
+            return;
+        *array_push(&tally->details) = (struct line_detail){
+            .id = line_id(tally, line),
+            .address = seen->address - offset,
+            .bounces = line->bounces - bounces,
+            .is_incomplete = !from_start && (!is_first || tally->lines.evicted),
+        };
+        line->detail = (uint32_t)tally->details.count;
+    }
+
+    struct line_detail *detail = &tally->details.items[line->detail - 1];
+    detail->bounces += bounces;
+    detail->sibling_bounces += bounces && are_smt_siblings(tally, cpu_before, record->sample.cpu);
+    count_site(tally, line->detail - 1, seen, offset);
+}

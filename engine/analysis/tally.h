@@ -1,0 +1,128 @@
+/*
+ * Counts accesses by line. Only lines that may be listed get details, so memory follows those and
+ * not the samples. A line that earns them late has missed some; a second pass, seeded, mends that.
+ */
+#pragma once
+
+#include "engine/analysis/data_source.h"
+#include "engine/analysis/line_table.h"
+#include "engine/analysis/memory.h"
+#include "engine/decode/access.h"
+
+enum { BOUNCES_TO_LIST = 3, TREND_BUCKETS = 16, WHOLE_LINE = UINT16_MAX };
+
+struct frame {
+    uint64_t address;
+    struct place place;
+};
+
+struct call_chain {
+    size_t count;
+    struct frame frames[];
+};
+
+/* The samples of one class from one instruction and thread on the same bytes. */
+struct site {
+    struct site_key {
+        uint64_t ip;
+        const struct call_chain *chain; /* interned, or NULL */
+        uint32_t detail, class, tid;
+        uint16_t offset, size;
+        uint32_t node, cpu_group;
+    } key;
+    uint64_t cpu_bits; /* of the 64 CPUs in its group */
+    uint64_t samples, amount;
+    uint64_t first_time, last_time;
+    struct place code, data;
+    const struct object *region;
+    const char *thread_name;
+    uint32_t pid;
+    uint32_t next; /* the line's next site: an index plus one, or 0 */
+};
+
+struct line_detail {
+    uint64_t id, address;
+    uint64_t bounces, sibling_bounces;
+    uint32_t first_site;
+    bool shows_sharing;
+    bool is_incomplete;
+    uint32_t trend[TREND_BUCKETS];
+};
+
+/* What tells a pareto row from the others of its line; with WHOLE_LINE, the line itself. */
+struct row_key {
+    uint64_t ip;
+    const char *object;
+    uint32_t detail, offset, pid, tid;
+};
+
+struct physical_use {
+    struct row_key key;
+    uint64_t address, changes;
+    struct id_list nodes;
+};
+
+struct tally {
+    const struct recording_info *info;
+    unsigned coalesce;
+    uint32_t line_size;
+    struct map seeds; /* ids of the lines to detail from their first sample */
+    struct memories memories;
+    struct line_table lines;
+    ARRAY(struct line_detail) details;
+    struct map classes, sites, physical_uses;
+    struct interner chains;
+
+    uint64_t trend_start;
+    unsigned trend_shift; /* a bucket is 2^shift nanoseconds */
+    uint64_t trend_totals[TREND_BUCKETS];
+    unsigned trend_bucket;
+};
+
+/* One access of a sample, with all that is known about it. */
+struct observation {
+    struct machine *machine;
+    const struct record *record;
+    struct process *process;
+    struct mapping *code_mapping, *data_mapping;
+    bool in_kernel_memory;
+    bool wants_chain;
+    uint64_t address, ip;
+    uint16_t size;
+    struct sample_class *class;
+    uint64_t amount;
+    uint64_t bounce_window;
+};
+
+void tally_init(struct tally *tally, const struct recording_info *info, unsigned coalesce);
+void tally_deinit(struct tally *tally);
+void tally_seed(struct tally *tally, uint64_t line_id);
+
+/* Once for every sample, before its accesses. */
+void tally_count_sample(struct tally *tally, uint64_t time);
+/* The class is valid until the next call. */
+struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64_t amount);
+void tally_observe(struct tally *tally, const struct observation *seen);
+
+struct place observed_data_place(const struct observation *seen);
+struct row_key row_key_of(const struct tally *tally, const struct site *site);
+
+static inline const struct site *tally_site(const struct tally *tally, uint32_t link)
+{
+    return link ? map_at(&tally->sites, link - 1) : NULL;
+}
+
+static inline const struct sample_class *tally_class(const struct tally *tally,
+                                                     const struct site *site)
+{
+    return map_at(&tally->classes, site->key.class);
+}
+
+#define line_sites_each(site, tally, detail)                                      \
+    for (const struct site *site = tally_site(tally, (detail)->first_site); site; \
+         (site) = tally_site(tally, (site)->next))
+
+static inline bool line_is_shared(const struct line_detail *detail)
+{
+    return detail->shows_sharing || detail->bounces >= BOUNCES_TO_LIST;
+}

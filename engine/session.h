@@ -1,0 +1,44 @@
+/* A recording or live target under analysis. No call but the last two waits for the engine. */
+#pragma once
+
+#include "engine/naming.h"
+#include "engine/snapshot.h"
+
+struct session_options {
+    /* The source: a live target if one is given, else these bytes, else the file. */
+    struct capture_options capture;
+    const void *bytes;
+    size_t byte_count;
+    const char *path;
+
+    const char *title; /* in place of the source's own */
+    const char *note;  /* joins the notes of every snapshot */
+    struct naming_options naming;
+    bool final_only; /* nobody looks at snapshots before the last */
+    bool all_addresses;
+};
+
+struct session;
+
+/*
+ * Fails if a file cannot be read. A target that cannot be sampled gives a session whose snapshots
+ * say so. Unless `final_only`, a first snapshot is there at once. What the options point to must
+ * outlive the session.
+ */
+struct session *session_create(const struct session_options *options, const struct query *query,
+                               struct error *error);
+
+/* Readable when a new snapshot is there. */
+int session_fd(const struct session *session);
+/* The newest snapshot, which the caller then owns; or NULL if there is none since the last. */
+struct snapshot *session_take_snapshot(struct session *session);
+
+void session_set_query(struct session *session, const struct query *query);
+/* The outcome comes as a snapshot's message. */
+void session_save(struct session *session, const char *path);
+/* Ends the recording or the load, and keeps the results so far. */
+void session_stop(struct session *session);
+
+/* Stops a live capture and gives how it ended. */
+struct capture_status session_finish_capture(struct session *session);
+void session_destroy(struct session *session);

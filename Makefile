@@ -1,0 +1,93 @@
+# Everything that this makes goes to build/. `make help` lists the targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g -flto=auto
+PACKAGES := .ci/packages
+
+LIBRARIES := ncursesw libelf libdw jansson libzstd zlib
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra $(if $(CI),-Werror) \
+	$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
+PROJECT_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lZydis -liberty -lutil -lm
+PYTEST := $(firstword $(wildcard /usr/bin/pytest) pytest)
+
+SOURCES := $(sort $(shell find src views engine -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/%,$(OBJECTS))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c tests/bench/*.c))
+ALL_C := $(sort $(shell find src views engine tests -name '*.[ch]'))
+
+.PHONY: all help demo test test-programs lint format bench demo-recording \
+	clean has-packages
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/linescope ## build the program; installs nothing
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 22
+
+has-packages:
+	@CC='$(CC)' $(PACKAGES) check build
+
+$(BUILD)/%.o: %.c | has-packages
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/src/embedded.o: $(wildcard keymaps/* themes/*) src/demo/recording.data src/demo/names.tsv
+# The workload keeps its functions and source lines whatever the flags.
+$(BUILD)/src/embedded.o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto
+
+$(BUILD)/linescope: $(OBJECTS)
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) -o $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIBRARY_OBJECTS)
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) -lcmocka -o $@
+
+$(WORKLOADS): $(BUILD)/%: %.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O2 -g $< -o $@
+
+test-programs: $(BUILD)/linescope $(UNIT_TESTS) $(WORKLOADS)
+
+# Packages are installed before a second make looks for them.
+BUILD_NOW = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$$(nproc))
+
+demo: ## install what is missing, build, and run the demo
+	@$(PACKAGES) install build
+	@$(BUILD_NOW) -s all
+	$(BUILD)/linescope demo
+
+test: ## install what is missing, build, and run all tests
+	@$(PACKAGES) install build test
+	@$(BUILD_NOW) -s test-programs
+	@for program in $(UNIT_TESTS); do $$program || exit 1; done
+	LINESCOPE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTEST) -c tests/pytest.ini tests/e2e $(TESTFLAGS)
+
+lint: ## install what is missing, and check format and style
+	@$(PACKAGES) install build test lint
+	@clang-format --dry-run --Werror $(ALL_C)
+	flake8 tests src
+	@$(BUILD_NOW) -s -k $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
+
+$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(PROJECT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+format: ## format the C sources
+	@clang-format -i $(ALL_C)
+
+bench: ## measure overhead, latency and speed; wants an idle machine
+	@$(PACKAGES) install build test
+	@$(BUILD_NOW) -s test-programs
+	LINESCOPE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e python3 -B tests/bench/bench.py $(BENCHFLAGS)
+
+demo-recording: $(BUILD)/linescope ## record the demo's replay anew
+	python3 src/demo/refresh.py $(BUILD)/linescope
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

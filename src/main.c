@@ -1,0 +1,114 @@
+#include "src/commands.h"
+#include "src/terminal.h"
+#include "views/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+void tell(const char *format, ...)
+{
+    char message[2 * KIB];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    char *printable = text_fit(message, INT_MAX);
+    fprintf(stderr, "linescope: %s\n", printable);
+    free(printable);
+}
+
+int open_signal_fd(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH};
+    slice_each (number, numbers, COUNT_OF(numbers))
+        sigaddset(&signals, *number);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int read_signal(int signal_fd)
+{
+    struct signalfd_siginfo info;
+    return read(signal_fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+}
+
+bool wait_unless_interrupted(int fd, int signal_fd)
+{
+    for (;;) {
+        struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
+                                   {.fd = signal_fd, .events = POLLIN}};
+        poll(watched, COUNT_OF(watched), -1);
+        int number = read_signal(signal_fd);
+        if (number && number != SIGWINCH)
+            return false;
+        if (watched[0].revents)
+            return true;
+    }
+}
+
+int conclude_capture(const struct capture_status *status, const struct target *target)
+{
+    bool failed = status->state == CAPTURE_REFUSED || status->state == CAPTURE_FAILED;
+    if (failed)
+        tell("%s.", status->error.message);
+    if (status->command_terminated && !target->is_own_workload)
+        tell("%s was still running and has been terminated.", target->command[0]);
+    return failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+bool shows_workbench(const struct options *options)
+{
+    return !options->as_json && !options->as_text && options->fail_above < 0 &&
+           terminal_is_available();
+}
+
+int run_viewer(struct options *options)
+{
+    const struct session_options *session = &options->session;
+    if (shows_workbench(options))
+        return run_workbench(options);
+    if (session->path || session->bytes || target_is_given(&session->capture.target))
+        return run_report(options);
+    tell("picking a process needs a terminal; give -p PID, -a, -G CGROUP, -- COMMAND or a file "
+         "(see --help)");
+    return EXIT_USAGE;
+}
+
+static int run_command(struct options *options)
+{
+    static int (*const runners[COMMAND_COUNT])(struct options *) = {run_viewer, run_demo,
+                                                                    run_record, run_report};
+    if (options->wants_help)
+        print_help(stdout, options->command);
+    else if (options->wants_version)
+        puts("linescope " LINESCOPE_VERSION);
+    else
+        return runners[options->command](options);
+    return EXIT_DONE;
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, ""); /* numbers keep the C locale */
+    struct options options;
+    struct error error;
+    int status = EXIT_USAGE;
+    if (options_init(&options, count, arguments, &error))
+        status = run_command(&options);
+    else
+        tell("%s (see --help)", error.message);
+    options_deinit(&options);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        tell("cannot write the output: %s", strerror(errno));
+        return EXIT_FAILED;
+    }
+    return status;
+}

@@ -1,0 +1,58 @@
+#include "src/commands.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static void tell_outcome(struct capture *capture, const struct capture_status *status,
+                         const char *path)
+{
+    struct notes notes = {0};
+    capture_add_notes(capture, &notes);
+    array_each (note, &notes)
+        tell("%s", *note);
+    notes_deinit(&notes);
+
+    if (status->state == CAPTURE_FILE_FULL)
+        tell("stopped at the size limit (--max-size).");
+    if (!status->samples)
+        tell("there are no samples: the target was asleep or ended at once. Record while it is "
+             "under load.");
+    if (status->lost)
+        tell("%" PRIu64
+             " samples or other records were lost. Lower the rate with -F, or raise `ulimit -l`.",
+             status->lost);
+    tell("wrote %s: %" PRIu64
+         " sample%s in %.1f s, %.0f KiB, at an estimated cost of %.1f%% to the target.",
+         strcmp(path, "-") == 0 ? "standard output" : path, status->samples,
+         plural(status->samples), (double)status->elapsed / SECOND, (double)status->bytes / KIB,
+         status->cost * 100);
+}
+
+int run_record(struct options *options)
+{
+    struct capture_options *capture_options = &options->session.capture;
+    if (strcmp(options->output_path, "-") == 0) {
+        if (isatty(STDOUT_FILENO)) {
+            tell("a recording is not for a terminal; send it to a pipe or a file");
+            return EXIT_USAGE;
+        }
+        capture_options->target.output = OUTPUT_TO_STDERR;
+    }
+    int signal_fd = open_signal_fd();
+    struct capture *capture = capture_to_file(capture_options, options->output_path);
+    if (isatty(STDERR_FILENO) && !capture_options->target.command &&
+        capture_status(capture).state == CAPTURE_RUNNING)
+        tell("recording %s; Ctrl-C stops.", capture_status(capture).title);
+    wait_unless_interrupted(capture_end_fd(capture), signal_fd);
+    capture_finish(capture);
+
+    struct capture_status status = capture_status(capture);
+    int exit_status = conclude_capture(&status, &capture_options->target);
+    if (exit_status == EXIT_DONE) {
+        tell_outcome(capture, &status, options->output_path);
+        exit_status = MAX(status.command_status, 0);
+    }
+    capture_destroy(capture);
+    close(signal_fd);
+    return exit_status;
+}

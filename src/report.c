@@ -1,0 +1,76 @@
+#include "src/report.h"
+
+#include "src/commands.h"
+
+#include <unistd.h>
+
+/* The first signal ends the recording or the load and leaves a report; NULL after a second. */
+static struct snapshot *wait_for_results(struct session *session, int signal_fd)
+{
+    for (int signals = 0; signals < 2;) {
+        if (!wait_unless_interrupted(session_fd(session), signal_fd)) {
+            session_stop(session);
+            signals++;
+        }
+        struct snapshot *snapshot = session_take_snapshot(session);
+        if (snapshot && snapshot->is_final)
+            return snapshot;
+        snapshot_destroy(snapshot);
+    }
+    return NULL;
+}
+
+static int judge(const struct snapshot *snapshot, const struct options *options)
+{
+    double share = snapshot->totals.false_sharing_share;
+    if (snapshot->phase == PHASE_CANCELLED)
+        return EXIT_FAILED;
+    if (options->fail_above < 0 || share <= options->fail_above)
+        return EXIT_DONE;
+    tell("false sharing has a share of %.2f%%, above the limit of %g%%.", share * 100,
+         options->fail_above * 100);
+    return EXIT_ABOVE_LIMIT;
+}
+
+static int print_results(const struct snapshot *snapshot, const struct options *options)
+{
+    int status = snapshot->is_live
+                     ? conclude_capture(&snapshot->capture, &options->session.capture.target)
+                     : EXIT_DONE;
+    if (snapshot->phase == PHASE_FAILED && !snapshot->is_live) {
+        tell("%s", snapshot->finding ? snapshot->finding
+                                     : "reading failed part of the way; see the notes.");
+        status = EXIT_FAILED;
+    }
+    if (options->as_json)
+        print_json_report(stdout, snapshot, options);
+    else if (status == EXIT_DONE || snapshot->lines.count)
+        print_text_report(stdout, snapshot, options);
+    return status == EXIT_DONE ? judge(snapshot, options) : status;
+}
+
+int run_report(struct options *options)
+{
+    struct capture_options *capture = &options->session.capture;
+    capture->target.output = OUTPUT_TO_STDERR;
+    options->session.final_only = true;
+    options->session.all_addresses = true;
+    if (options->only_addresses)
+        options->query.address_keys = options->address_keys;
+
+    struct error error;
+    int signal_fd = open_signal_fd(), status = EXIT_FAILED;
+    struct session *session = session_create(&options->session, &options->query, &error);
+    if (!session)
+        tell("%s", error.message);
+    else if (target_is_given(&capture->target) && !capture->target.command && !capture->duration)
+        tell("sampling until the target exits; Ctrl-C stops and prints the report.");
+
+    struct snapshot *snapshot = session ? wait_for_results(session, signal_fd) : NULL;
+    if (snapshot)
+        status = print_results(snapshot, options);
+    snapshot_destroy(snapshot);
+    session_destroy(session);
+    close(signal_fd);
+    return status;
+}

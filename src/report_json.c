@@ -1,0 +1,212 @@
+#include "src/report.h"
+#include "views/explain.h"
+#include "views/text.h"
+#include "views/totals.h"
+
+#include <jansson.h>
+#include <limits.h>
+#include <locale.h>
+
+enum { SCHEMA = 1, DUMP_FLAGS = JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10) };
+
+static json_t *text_value(const char *text)
+{
+    json_t *value = text ? json_string(text) : json_null();
+    if (!value) { /* it is not UTF-8 */
+        char *printable = text_fit(text, INT_MAX);
+        value = json_string(printable);
+        free(printable);
+    }
+    return value;
+}
+
+static json_t *count_value(uint64_t count)
+{
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+static json_t *ids_value(const struct id_list *ids)
+{
+    json_t *list = json_array();
+    array_each (id, ids)
+        json_array_append_new(list, json_integer(*id));
+    return list;
+}
+
+static json_t *cell_value(struct cell *cell)
+{
+    switch (cell->kind) {
+    case CELL_UNKNOWN:
+        return json_null();
+    case CELL_COUNT:
+        return count_value(cell->number);
+    case CELL_SHARE:
+    case CELL_MEAN:
+        return json_real(cell->real);
+    case CELL_FLAG:
+        return json_boolean(cell->number);
+    case CELL_IDS:
+        return ids_value(cell->ids);
+    default:
+        return text_value(cell_text(cell));
+    }
+}
+
+static json_t *add_cells(json_t *object, const struct columns *columns, const struct sheet *sheet,
+                         struct row row)
+{
+    slice_each (column, columns->items, columns->count) {
+        struct cell cell;
+        if (!column->key)
+            continue;
+        column_cell(column, sheet, &row, &cell);
+        json_object_set_new_nocheck(object, column->key, cell_value(&cell));
+    }
+    return object;
+}
+
+static json_t *chain_value(const struct chain *chain)
+{
+    json_t *frames = json_array();
+    array_each (frame, &chain->frames) {
+        struct cell address;
+        set_address(&address, frame->address);
+        json_array_append_new(frames, json_pack("{so so so so}", "address", cell_value(&address),
+                                                "symbol", text_value(frame->symbol), "source",
+                                                text_value(frame->source), "object",
+                                                text_value(frame->object)));
+    }
+    return json_pack("{sf so so}", "share", chain->share, "samples", count_value(chain->samples),
+                     "frames", frames);
+}
+
+static json_t *access_value(const struct sheet *sheet, const struct line *line,
+                            const struct line_access *access)
+{
+    json_t *object = add_cells(json_object(), &access_columns, sheet, access_row(line, access));
+    json_t *nodes = json_array(), *chains = json_array();
+    bool is_hardware = sheet->snapshot->evidence == EVIDENCE_HARDWARE;
+    array_each (node, &access->nodes)
+        json_array_append_new(nodes,
+                              json_pack("{so so so so}", "node", count_value(node->node), "cpus",
+                                        ids_value(&node->cpus), "displayed",
+                                        is_hardware ? count_value(node->displayed) : json_null(),
+                                        "stores", count_value(node->stores)));
+    array_each (chain, &access->chains)
+        json_array_append_new(chains, chain_value(chain));
+    json_object_set_new(object, "nodes", nodes);
+    json_object_set_new(object, "chains", chains);
+    return object;
+}
+
+static json_t *line_value(const struct sheet *sheet, size_t index)
+{
+    const struct line *line = &sheet->snapshot->lines.items[index];
+    json_t *object = add_cells(json_object(), &line_columns, sheet, line_row(line)),
+           *accesses = json_array();
+    char *explanation = line_explanation(sheet->snapshot, line);
+    json_object_set_new(object, "explanation", text_value(explanation));
+    free(explanation);
+    array_each (access, &line->accesses)
+        json_array_append_new(accesses, access_value(sheet, line, access));
+    json_object_set_new(object, "accesses", accesses);
+    return object;
+}
+
+static json_t *function_value(const struct sheet *sheet, size_t index)
+{
+    const struct function_row *function = &sheet->snapshot->functions.items[index];
+    return add_cells(json_object(), &function_columns, sheet,
+                     (struct row){.line = function->line, .function = function});
+}
+
+static json_t *address_value(const struct sheet *sheet, size_t index)
+{
+    return add_cells(json_object(), &address_columns, sheet,
+                     (struct row){.address = &sheet->snapshot->addresses.items[index]});
+}
+
+static json_t *totals_value(const struct sheet *sheet)
+{
+    const struct snapshot *snapshot = sheet->snapshot;
+    json_t *totals = add_cells(json_object(), &trace_totals, sheet, (struct row){0});
+    json_t *histogram = snapshot->has_latencies ? json_array() : json_null();
+    for (int bucket = 0; snapshot->has_latencies && bucket < LATENCY_BUCKETS; bucket++)
+        json_array_append_new(histogram,
+                              json_pack("{si so}", "from_cycles", 1 << bucket, "loads",
+                                        count_value(snapshot->totals.latency_histogram[bucket])));
+    add_cells(totals, &shared_line_totals, sheet, (struct row){0});
+    json_object_set_new(totals, "seconds", json_real((double)snapshot->totals.duration / SECOND));
+    json_object_set_new(totals, "latency_histogram", histogram);
+    return totals;
+}
+
+static json_t *machine_value(const struct snapshot *snapshot)
+{
+    json_t *machine = json_object();
+    array_each (fact, &snapshot->machine)
+        json_object_set_new(machine, fact->key, text_value(fact->text));
+    return machine;
+}
+
+static json_t *notes_value(const struct snapshot *snapshot)
+{
+    json_t *notes = json_array();
+    if (snapshot->finding) {
+        char *situation = format_text("%s%s%s", snapshot->finding, snapshot->next_step ? " " : "",
+                                      snapshot->next_step ? snapshot->next_step : "");
+        json_array_append_new(notes, text_value(situation));
+        free(situation);
+    }
+    array_each (note, &snapshot->notes)
+        json_array_append_new(notes, text_value(*note));
+    return notes;
+}
+
+static void print_value(FILE *out, json_t *value)
+{
+    char *text = json_dumps(value, DUMP_FLAGS);
+    fputs(text ? text : "null", out);
+    free(text);
+    json_decref(value);
+}
+
+static void print_member(FILE *out, const char *key, json_t *value)
+{
+    fprintf(out, ",\n \"%s\": ", key);
+    print_value(out, value);
+}
+
+/* Item by item, since the whole document as a tree would take many times the snapshot's memory. */
+static void print_list(FILE *out, const char *key, const struct sheet *sheet, size_t count,
+                       json_t *(*item)(const struct sheet *sheet, size_t index))
+{
+    fprintf(out, ",\n \"%s\": [", key);
+    for (size_t index = 0; index < count; index++) {
+        fputs(index ? ",\n  " : "\n  ", out);
+        print_value(out, item(sheet, index));
+    }
+    fputc(']', out);
+}
+
+void print_json_report(FILE *out, const struct snapshot *snapshot, const struct options *options)
+{
+    const struct sheet sheet = {snapshot, options->node_form};
+    setlocale(LC_CTYPE, "C.UTF-8"); /* JSON is UTF-8 whatever the terminal is */
+    fprintf(out, "{\"schema\": %d", SCHEMA);
+    print_member(out, "evidence", text_value(evidence_name(snapshot->evidence)));
+    print_member(out, "line_size", count_value(snapshot->line_size));
+    print_member(out, "display",
+                 text_value(snapshot->evidence == EVIDENCE_HARDWARE
+                                ? display_name(snapshot->query.display)
+                                : NULL));
+    print_member(out, "totals", totals_value(&sheet));
+    print_member(out, "machine", machine_value(snapshot));
+    print_list(out, "lines", &sheet, options->only_totals ? 0 : snapshot->lines.count, line_value);
+    print_list(out, "functions", &sheet, options->only_totals ? 0 : snapshot->functions.count,
+               function_value);
+    if (options->only_addresses)
+        print_list(out, "addresses", &sheet, snapshot->addresses.count, address_value);
+    print_member(out, "notes", notes_value(snapshot));
+    fputs("}\n", out);
+}

@@ -1,0 +1,54 @@
+/* Named actions. Keymaps bind keys to them; no view looks at a key. The names are kept for good. */
+#pragma once
+
+#include <stdbool.h>
+
+/* constant, name, word in the hint bar, line in the help */
+#define ACTIONS(X)                                                                           \
+    X(NONE, "none", "", "")                                                                  \
+    X(UP, "move-up", "up", "Move up")                                                        \
+    X(DOWN, "move-down", "down", "Move down")                                                \
+    X(PAGE_UP, "move-page-up", "page up", "Move up a page")                                  \
+    X(PAGE_DOWN, "move-page-down", "page down", "Move down a page")                          \
+    X(FIRST, "move-first", "first", "Move to the first row")                                 \
+    X(LAST, "move-last", "last", "Move to the last row")                                     \
+    X(LEFT, "scroll-left", "left", "Scroll the columns back")                                \
+    X(RIGHT, "scroll-right", "columns", "Scroll to more columns")                            \
+    X(OPEN, "open", "open", "Open the selected row")                                         \
+    X(BACK, "back", "back", "Back out; cancels a load")                                      \
+    X(CLOSE, "close", "close", "Close the view; the last one quits")                         \
+    X(QUIT, "quit", "quit", "Quit")                                                          \
+    X(NEXT_VIEW, "view-next", "next", "Next view")                                           \
+    X(PREVIOUS_VIEW, "view-previous", "previous", "Previous view")                           \
+    X(VIEW_LINES, "view-lines", "lines", "Lines: the shared cache lines")                    \
+    X(VIEW_PARETO, "view-pareto", "pareto", "Pareto: every line's offsets and code")         \
+    X(VIEW_FUNCTIONS, "view-functions", "functions", "Functions: readers and their writers") \
+    X(VIEW_ADDRESSES, "view-addresses", "addresses", "Addresses: samples by data address")   \
+    X(VIEW_SUMMARY, "view-summary", "summary", "Summary: totals, machine and notes")         \
+    X(VIEW_OUTPUT, "view-output", "output", "Output of the launched command")                \
+    X(HELP, "help", "help", "This help")                                                     \
+    X(SORT_NEXT, "sort-next", "sort", "Sort by the next column")                             \
+    X(SORT_PREVIOUS, "sort-previous", "sort", "Sort by the previous column")                 \
+    X(SORT_INVERT, "sort-invert", "invert", "Invert the order")                              \
+    X(FREEZE, "freeze", "freeze", "Freeze the screen; recording goes on")                    \
+    X(RESET, "reset", "reset", "Count afresh from now; for a file, drop all narrowing")      \
+    X(WINDOW, "window", "window", "Whole run, or the last 60, 10 or 2 seconds")              \
+    X(STOP, "stop", "stop", "Stop recording or loading, and keep the results")               \
+    X(SHOW_ALL, "show-all", "all", "Also list lines below 0.1%")                             \
+    X(DISPLAY, "display", "display", "Rank by all, local or remote HITMs, or peer loads")    \
+    X(COALESCE, "coalesce", "group", "Group the rows by code, thread, process or object")    \
+    X(LINE_SIZE, "line-size", "line size", "Single or double cache lines")                   \
+    X(NODE_FORM, "node-form", "nodes", "Next form of the CPU nodes column")                  \
+    X(CHAINS, "chains", "callers", "Show or hide call chains under the rows")                \
+    X(PROMPT, "prompt", "command", "Type a command")                                         \
+    X(REDRAW, "redraw", "redraw", "Repaint the screen")
+
+#define ACTION_CONSTANT(constant, name, hint, help) ACTION_##constant,
+enum action { ACTIONS(ACTION_CONSTANT) ACTION_COUNT };
+
+struct action_text {
+    const char *name, *hint, *help;
+};
+
+extern const struct action_text action_texts[ACTION_COUNT];
+bool action_named(const char *name, enum action *action);

@@ -1,0 +1,44 @@
+/* One line: who touches which bytes, from which source line. */
+#include "views/explain.h"
+#include "views/pareto.h"
+#include "views/view.h"
+
+static const struct line *opened_line(const struct scene *scene)
+{
+    array_each (line, &scene->sheet.snapshot->lines)
+        if (line->id == scene->opened_line)
+            return line;
+    return NULL;
+}
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    const struct line *line = opened_line(scene);
+    if (line)
+        add_access_rows(table, &scene->sheet, line, true, scene->shows_chains);
+}
+
+static void fill_above(const struct scene *scene, int height, struct page *page)
+{
+    page_line_story(page, scene->sheet.snapshot, opened_line(scene), height - 1);
+    page_line(page, STYLE_PLAIN, "");
+}
+
+static void fill_empty(const struct scene *scene, struct page *page)
+{
+    page_line(page, STYLE_PLAIN, "");
+    page_paragraph(page, STYLE_HEADING, "  ",
+                   "This line is not among the shared ones now. Go back for the list.");
+    page_situation(page, scene->sheet.snapshot);
+}
+
+const struct view detail_view = {
+    .name = "detail",
+    .title = "Detail",
+    .hints = (const enum action[]){ACTION_BACK, ACTION_RIGHT, ACTION_SORT_NEXT, ACTION_COALESCE,
+                                   ACTION_CHAINS, ACTION_NONE},
+    .columns = &access_columns,
+    .fill_rows = fill_rows,
+    .fill_above = fill_above,
+    .fill_empty = fill_empty,
+};

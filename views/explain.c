@@ -1,0 +1,148 @@
+#include "views/explain.h"
+
+#include "views/byte_map.h"
+#include "views/column.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { SENTENCES_SIZE = 2048, LONGEST_NAME = 120 };
+
+char *evidence_label(const struct snapshot *snapshot)
+{
+    if (snapshot->evidence != EVIDENCE_HARDWARE && snapshot->rate)
+        return format_text("timer %u Hz", snapshot->rate);
+    return copy_text(snapshot->evidence == EVIDENCE_NONE ? "no evidence"
+                                                         : evidence_name(snapshot->evidence));
+}
+
+static const char *share_meaning(const struct snapshot *snapshot, const struct line *line)
+{
+    static const char *const displayed[DISPLAY_COUNT] = {"HITMs", "HITMs", "local HITMs",
+                                                         "remote HITMs", "peer loads"};
+    if (snapshot->evidence == EVIDENCE_TIMER)
+        return "CPU time";
+    return line->basis == BASIS_CONCURRENCY ? "memory samples" : displayed[snapshot->query.display];
+}
+
+char *line_heading(const struct snapshot *snapshot, const struct line *line)
+{
+    static const char *const verdicts[] = {"verdict unknown", "false sharing", "true sharing",
+                                           "mixed sharing"};
+    struct cell share;
+    set_share(&share, line->share);
+    return format_text("0x%" PRIx64 "  %s, %s of %s", line->address, verdicts[line->verdict],
+                       cell_text(&share), share_meaning(snapshot, line));
+}
+
+static void append_actor(char *text, const struct party *party, bool names_thread)
+{
+    if (party->code.function)
+        append_text(text, SENTENCES_SIZE, "%.*s()", LONGEST_NAME, party->code.function);
+    if (names_thread || !party->code.function)
+        append_text(text, SENTENCES_SIZE, "%sthread %u", party->code.function ? " in " : "",
+                    party->tid);
+    append_text(text, SENTENCES_SIZE, party->writes ? " writes " : " reads ");
+}
+
+static void append_bytes(char *text, const struct party *party)
+{
+    if (party->data.field)
+        append_text(text, SENTENCES_SIZE, "%.*s", LONGEST_NAME, party->data.field);
+    else if (party->size > 1)
+        append_text(text, SENTENCES_SIZE, "bytes %u-%u", party->offset,
+                    party->offset + party->size - 1);
+    else
+        append_text(text, SENTENCES_SIZE, "offset %u", party->offset);
+}
+
+static void append_source(char *text, const struct party *party)
+{
+    if (party->code.source)
+        append_text(text, SENTENCES_SIZE, " (%s)", party->code.source);
+}
+
+static void append_collision(char *text, const struct collision *collision, bool on_same_bytes)
+{
+    const struct party *writer = &collision->writer, *other = &collision->other;
+    if (!collision->exists)
+        return;
+    bool same_function = writer->code.function && writer->code.function == other->code.function;
+    append_actor(text, writer, same_function);
+    append_bytes(text, writer);
+    append_source(text, writer);
+    append_text(text, SENTENCES_SIZE, " while ");
+    append_actor(text, other, same_function);
+    if (on_same_bytes)
+        append_text(text, SENTENCES_SIZE, "the same bytes");
+    else
+        append_bytes(text, other);
+    append_source(text, other);
+    append_text(text, SENTENCES_SIZE, ". ");
+}
+
+static void append_limits(char *text, const struct snapshot *snapshot, const struct line *line)
+{
+    if (line->only_smt_siblings)
+        append_text(text, SENTENCES_SIZE,
+                    "Seen only between SMT siblings, which share a cache, so it costs little. ");
+    if (snapshot->evidence == EVIDENCE_HARDWARE && line->basis == BASIS_CONCURRENCY)
+        append_text(text, SENTENCES_SIZE,
+                    "The hardware reported no HITM here: this rests on concurrent access from "
+                    "different CPUs. ");
+}
+
+char *line_explanation(const struct snapshot *snapshot, const struct line *line)
+{
+    char *text = allocate(SENTENCES_SIZE, 1);
+    if (line->verdict == VERDICT_FALSE || line->verdict == VERDICT_MIXED)
+        append_collision(text, &line->false_sharing, false);
+    if (line->verdict == VERDICT_TRUE || line->verdict == VERDICT_MIXED)
+        append_collision(text, &line->true_sharing, true);
+    if (line->verdict == VERDICT_UNKNOWN)
+        append_text(text, SENTENCES_SIZE,
+                    line->usage.sums.counts[COUNT_STORES] + line->usage.sums.counts[COUNT_LOCKED]
+                        ? "The line moves between CPUs, but there are too few samples to tell "
+                          "whether the threads want the same bytes. "
+                        : "The line moves between CPUs, but none of its writes was sampled. ");
+    append_limits(text, snapshot, line);
+    if (*text)
+        text[strlen(text) - 1] = '\0';
+    return text;
+}
+
+void page_line_story(struct page *page, const struct snapshot *snapshot, const struct line *line,
+                     int height)
+{
+    char *heading = line_heading(snapshot, line), *explanation = line_explanation(snapshot, line);
+    struct page words;
+    page_init(&words, page->width);
+    page_paragraph(&words, STYLE_PLAIN, "  ", explanation);
+
+    page_rule(page, heading);
+    page_byte_map(page, line, snapshot->line_size, height - 1 - words.line_count);
+    page_paragraph(page, STYLE_PLAIN, "  ", explanation);
+    page_deinit(&words);
+    free(heading);
+    free(explanation);
+}
+
+void page_notes(struct page *page, const struct snapshot *snapshot)
+{
+    if (snapshot->notes.count)
+        page_line(page, STYLE_PLAIN, "");
+    array_each (note, &snapshot->notes)
+        page_paragraph(page, STYLE_NOTE, "  Note: ", *note);
+}
+
+void page_situation(struct page *page, const struct snapshot *snapshot)
+{
+    if (snapshot->finding) {
+        page_line(page, STYLE_PLAIN, "");
+        page_paragraph(page, snapshot->phase == PHASE_FAILED ? STYLE_NOTE : STYLE_HEADING, "  ",
+                       snapshot->finding);
+    }
+    if (snapshot->next_step)
+        page_paragraph(page, STYLE_PLAIN, "  ", snapshot->next_step);
+    page_notes(page, snapshot);
+}

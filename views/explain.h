@@ -1,0 +1,18 @@
+/* The findings in words and as a byte map, for the screen and the reports. */
+#pragma once
+
+#include "engine/snapshot.h"
+#include "views/page.h"
+
+/* These three give texts to free. */
+char *line_heading(const struct snapshot *snapshot, const struct line *line);
+char *line_explanation(const struct snapshot *snapshot, const struct line *line);
+/* Such as "timer 499 Hz" or "hardware". */
+char *evidence_label(const struct snapshot *snapshot);
+
+/* The heading, byte map and explanation, leaving out threads to stay within `height` lines. */
+void page_line_story(struct page *page, const struct snapshot *snapshot, const struct line *line,
+                     int height);
+/* Why nothing is listed and what to do, with the notes. */
+void page_situation(struct page *page, const struct snapshot *snapshot);
+void page_notes(struct page *page, const struct snapshot *snapshot);

@@ -1,0 +1,123 @@
+#include "views/keymap.h"
+
+#include <ctype.h>
+#include <curses.h>
+#include <strings.h>
+#include <wchar.h>
+
+#define ACTION_TEXT(constant, name, hint, help) {name, hint, help},
+const struct action_text action_texts[ACTION_COUNT] = {ACTIONS(ACTION_TEXT)};
+
+enum { CONTROL_MASK = 0x1f, FUNCTION_KEYS = 12 };
+
+static const struct {
+    const char *name;
+    int key;
+} key_names[] = {
+    {"Enter", '\r'},      {"Tab", '\t'},          {"Esc", 27},
+    {"Space", ' '},       {"Hash", '#'},          {"Up", -KEY_UP},
+    {"Down", -KEY_DOWN},  {"Left", -KEY_LEFT},    {"Right", -KEY_RIGHT},
+    {"PgUp", -KEY_PPAGE}, {"PgDn", -KEY_NPAGE},   {"Home", -KEY_HOME},
+    {"End", -KEY_END},    {"BackTab", -KEY_BTAB}, {"Backspace", -KEY_BACKSPACE},
+};
+
+bool action_named(const char *name, enum action *action)
+{
+    for (*action = 0; *action < ACTION_COUNT; (*action)++)
+        if (strcasecmp(action_texts[*action].name, name) == 0)
+            return true;
+    return false;
+}
+
+void keymap_deinit(struct keymap *keymap)
+{
+    array_free(keymap);
+}
+
+static struct binding *find_binding(const struct keymap *keymap, const struct view *view, int key)
+{
+    array_each (binding, keymap)
+        if (binding->view == view && binding->key == key)
+            return binding;
+    return NULL;
+}
+
+void keymap_bind(struct keymap *keymap, struct binding binding)
+{
+    struct binding *old = find_binding(keymap, binding.view, binding.key);
+    *(old ? old : array_push(keymap)) = binding;
+}
+
+enum action keymap_action(const struct keymap *keymap, const struct view *view, int key)
+{
+    const struct binding *binding = find_binding(keymap, view, key);
+    if (!binding)
+        binding = find_binding(keymap, NULL, key);
+    return binding ? binding->action : ACTION_NONE;
+}
+
+static void append_key(int key, char *buffer, size_t size)
+{
+    slice_each (named, key_names, COUNT_OF(key_names)) {
+        if (named->key == key) {
+            append_text(buffer, size, "%s", named->name);
+            return;
+        }
+    }
+    if (key < 0)
+        append_text(buffer, size, "F%d", -key - KEY_F0);
+    else if (key <= CONTROL_MASK)
+        append_text(buffer, size, "C-%c", tolower(key + '@'));
+    else
+        append_text(buffer, size, "%lc", (wint_t)key);
+}
+
+void keymap_describe(const struct keymap *keymap, const struct view *view, enum action action,
+                     size_t limit, char *buffer, size_t size)
+{
+    buffer[0] = '\0';
+    array_each (binding, keymap) {
+        bool applies = (!binding->view || binding->view == view) && binding->action == action &&
+                       keymap_action(keymap, view, binding->key) == action;
+        if (!applies || !limit)
+            continue;
+        append_text(buffer, size, "%s", *buffer ? " " : "");
+        append_key(binding->key, buffer, size);
+        limit--;
+    }
+}
+
+static bool parse_key_name(const char *name, size_t length, int *key)
+{
+    slice_each (named, key_names, COUNT_OF(key_names)) {
+        *key = named->key;
+        if (strlen(named->name) == length && strncasecmp(named->name, name, length) == 0)
+            return true;
+    }
+    if (length == 3 && strncasecmp(name, "C-", 2) == 0 && isalpha((unsigned char)name[2])) {
+        *key = name[2] & CONTROL_MASK;
+        return true;
+    }
+    char *end;
+    long number = strtol(name + 1, &end, 10);
+    bool is_function_key = tolower((unsigned char)*name) == 'f' && end == name + length &&
+                           number >= 1 && number <= FUNCTION_KEYS;
+    *key = is_function_key ? -KEY_F((int)number) : 0;
+    return is_function_key;
+}
+
+bool key_parse(const char *text, int *key, struct error *error)
+{
+    size_t length = strlen(text);
+    wchar_t character;
+    if (length && mbrtowc(&character, text, length, &(mbstate_t){0}) == length) {
+        *key = character;
+        return true;
+    }
+    if (length > 2 && text[0] == '<' && text[length - 1] == '>' &&
+        parse_key_name(text + 1, length - 2, key))
+        return true;
+    return fail(error,
+                "'%s' is not a key; write a character, or a name such as <Enter>, <F1> or <C-l>",
+                text);
+}

@@ -1,0 +1,27 @@
+/* Which key does what. A key is a Unicode character, or a curses key code negated. */
+#pragma once
+
+#include "engine/support.h"
+#include "views/action.h"
+
+struct view;
+
+struct binding {
+    const struct view *view; /* NULL: in every view */
+    int key;
+    enum action action;
+};
+
+struct keymap {
+    struct binding *items;
+    size_t count, capacity;
+};
+
+void keymap_deinit(struct keymap *keymap);
+void keymap_bind(struct keymap *keymap, struct binding binding);
+enum action keymap_action(const struct keymap *keymap, const struct view *view, int key);
+/* The first `limit` keys that do this, with spaces between. */
+void keymap_describe(const struct keymap *keymap, const struct view *view, enum action action,
+                     size_t limit, char *buffer, size_t size);
+/* A character, or a name such as <Enter>, <F1> or <C-l>. */
+bool key_parse(const char *text, int *key, struct error *error);

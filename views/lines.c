@@ -1,0 +1,27 @@
+#include "views/explain.h"
+#include "views/view.h"
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    array_each (line, &scene->sheet.snapshot->lines)
+        *array_push(&table->rows) = line_row(line);
+    table_sort(table, &scene->sheet, &table->rows);
+}
+
+static void fill_below(const struct scene *scene, const struct row *selected, int height,
+                       struct page *page)
+{
+    page_line_story(page, scene->sheet.snapshot, selected->line, height);
+}
+
+const struct view lines_view = {
+    .name = "lines",
+    .title = "Lines",
+    .opened_by = ACTION_VIEW_LINES,
+    .hints = (const enum action[]){ACTION_OPEN, ACTION_SORT_NEXT, ACTION_WINDOW, ACTION_FREEZE,
+                                   ACTION_RESET, ACTION_NONE},
+    .columns = &line_columns,
+    .fill_rows = fill_rows,
+    .fill_below = fill_below,
+    .open_row = open_line_of_row,
+};

@@ -1,0 +1,79 @@
+#include "views/page.h"
+
+#include "views/text.h"
+
+void page_init(struct page *page, int width)
+{
+    *page = (struct page){.width = width};
+}
+
+void page_deinit(struct page *page)
+{
+    array_each (span, page)
+        free(span->text);
+    array_free(page);
+}
+
+void page_line(struct page *page, enum style style, const char *text)
+{
+    *array_push(page) = (struct span){copy_text(text), style, true};
+    page->line_count++;
+}
+
+void page_append_owned(struct page *page, enum style style, char *text)
+{
+    *array_push(page) = (struct span){text, style, false};
+}
+
+void page_append(struct page *page, enum style style, const char *text)
+{
+    page_append_owned(page, style, copy_text(text));
+}
+
+void page_append_cell(struct page *page, enum style style, const char *text, int width)
+{
+    char *fitted = text_fit(text, width);
+    page_append_owned(page, style,
+                      format_text("%s%*s", fitted, MAX(width - text_width(fitted), 0), ""));
+    free(fitted);
+}
+
+/* Breaks at a blank if there is one, but not inside a `command` that fits on a line. */
+static const char *end_of_line(const char *text, int width)
+{
+    const char *at = text, *blank = NULL, *blank_in_command = NULL;
+    bool in_command = false;
+    for (wchar_t character; *at;) {
+        const char *before = at;
+        width -= text_take(&at, &character);
+        in_command ^= character == '`';
+        if (character == ' ' && before > text)
+            *(in_command ? &blank_in_command : &blank) = before;
+        if (width < 0 && before > text)
+            return blank ? blank : blank_in_command ? blank_in_command : before;
+    }
+    return at;
+}
+
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *text)
+{
+    int indent = text_width(lead);
+    for (const char *at = text; *at; at += strspn(at, " ")) {
+        const char *end = end_of_line(at, page->width - indent - 1);
+        page_line(page, style, "");
+        page_append_cell(page, style, at == text ? lead : "", indent);
+        page_append_owned(page, style, format_text("%.*s", (int)(end - at), at));
+        at = end;
+    }
+}
+
+void page_rule(struct page *page, const char *title)
+{
+    const char *rule = glyphs()->rule;
+    page_line(page, STYLE_FAINT, "");
+    page_append_owned(page, STYLE_FAINT, format_text(" %s%s ", rule, rule));
+    page_append(page, STYLE_HEADING, title);
+    page_append(page, STYLE_FAINT, " ");
+    for (int used = text_width(title) + 5; used < page->width - 1; used++)
+        page_append(page, STYLE_FAINT, rule);
+}

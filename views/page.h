@@ -1,0 +1,31 @@
+/* Lines of styled text, for the screen and the text report alike. */
+#pragma once
+
+#include "engine/support.h"
+#include "views/style.h"
+
+struct span {
+    char *text;
+    enum style style;
+    bool starts_line;
+};
+
+struct page {
+    struct span *items;
+    size_t count, capacity;
+    int line_count;
+    int width; /* at which paragraphs wrap */
+};
+
+void page_init(struct page *page, int width);
+void page_deinit(struct page *page);
+void page_line(struct page *page, enum style style, const char *text);
+void page_append(struct page *page, enum style style, const char *text);
+/* Takes over `text`. */
+void page_append_owned(struct page *page, enum style style, char *text);
+/* Appends the text, cut or padded to `width` cells. */
+void page_append_cell(struct page *page, enum style style, const char *text, int width);
+/* `lead` starts the first line, and as many blanks the others. */
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *text);
+/* A title in a rule across the page. */
+void page_rule(struct page *page, const char *title);

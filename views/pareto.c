@@ -1,0 +1,64 @@
+#include "views/pareto.h"
+
+#include "views/explain.h"
+#include "views/text.h"
+#include "views/view.h"
+
+static void add_chain(struct rows *rows, const struct row *parent, const struct chain *chain)
+{
+    array_each (frame, &chain->frames) {
+        struct cell share = {.kind = CELL_TEXT, .text = ""}, name = {0};
+        if (frame == chain->frames.items)
+            set_share(&share, chain->share);
+        set_code(&name, frame);
+        char *banner = format_text("    %6s %s %s  %s", cell_text(&share),
+                                   frame == chain->frames.items ? " " : glyphs()->branch,
+                                   cell_text(&name), frame->source ? frame->source : "");
+        uint64_t id = parent->id + (uint64_t)(chain - parent->access->chains.items) * 256 +
+                      (uint64_t)(frame - chain->frames.items) + 1;
+        *array_push(rows) = (struct row){
+            .id = id, .line = parent->line, .banner = banner, .banner_style = STYLE_FAINT};
+    }
+}
+
+void add_access_rows(struct table *table, const struct sheet *sheet, const struct line *line,
+                     bool with_minor, bool with_chains)
+{
+    struct rows accesses = {0};
+    array_each (access, &line->accesses)
+        if (with_minor || !access->is_minor)
+            *array_push(&accesses) = access_row(line, access);
+    table_sort(table, sheet, &accesses);
+    array_each (row, &accesses) {
+        *array_push(&table->rows) = *row;
+        slice_each (chain, row->access->chains.items, with_chains ? row->access->chains.count : 0)
+            add_chain(&table->rows, row, chain);
+    }
+    rows_deinit(&accesses);
+}
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    array_each (line, &snapshot->lines) {
+        char *heading = line_heading(snapshot, line);
+        *array_push(&table->rows) =
+            (struct row){.id = line->id,
+                         .line = line,
+                         .banner = format_text("%s  %s", heading, line->label ? line->label : ""),
+                         .banner_style = verdict_style(line->verdict)};
+        free(heading);
+        add_access_rows(table, &scene->sheet, line, false, scene->shows_chains);
+    }
+}
+
+const struct view pareto_view = {
+    .name = "pareto",
+    .title = "Pareto",
+    .opened_by = ACTION_VIEW_PARETO,
+    .hints = (const enum action[]){ACTION_OPEN, ACTION_RIGHT, ACTION_SORT_NEXT, ACTION_COALESCE,
+                                   ACTION_CHAINS, ACTION_NONE},
+    .columns = &access_columns,
+    .fill_rows = fill_rows,
+    .open_row = open_line_of_row,
+};

@@ -1,0 +1,19 @@
+#include "views/explain.h"
+#include "views/totals.h"
+#include "views/view.h"
+
+static void fill_page(const struct scene *scene, struct page *page)
+{
+    page_situation(page, scene->sheet.snapshot);
+    if (page->line_count)
+        page_line(page, STYLE_PLAIN, "");
+    page_summary(page, scene->sheet.snapshot);
+}
+
+const struct view summary_view = {
+    .name = "summary",
+    .title = "Summary",
+    .opened_by = ACTION_VIEW_SUMMARY,
+    .hints = (const enum action[]){ACTION_PAGE_DOWN, ACTION_WINDOW, ACTION_PROMPT, ACTION_NONE},
+    .fill_page = fill_page,
+};

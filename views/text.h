@@ -1,0 +1,23 @@
+/* Text as terminal cells. Whatever is not printable in the locale becomes '?'. */
+#pragma once
+
+#include "engine/support.h"
+
+#include <wchar.h>
+
+/* Reads one character, made printable, and gives its width. */
+int text_take(const char **text, wchar_t *character);
+int text_width(const char *text);
+/* The text made printable and, if wider than `width`, cut with an ellipsis; to free. */
+char *text_fit(const char *text, int width);
+
+struct glyphs {
+    const char *ellipsis, *selected, *ascending, *descending, *more, *rule, *untouched, *branch;
+    const char *eighths[8]; /* from one eighth of a cell wide to full */
+    const char *levels[8];  /* from low to high */
+};
+
+/* Unicode in a UTF-8 locale, else ASCII. */
+const struct glyphs *glyphs(void);
+/* Appends a bar that fills `part` of `width` cells. */
+void append_bar(char *buffer, size_t size, double part, int width);

@@ -1,0 +1,69 @@
+/* The contract of a view. To add one, write its file and add it to the list in views.c. */
+#pragma once
+
+#include "views/keymap.h"
+#include "views/table.h"
+
+/* What the workbench shows, and what a view may ask of it. */
+struct scene {
+    struct sheet sheet;
+    const struct theme *theme;
+    const struct keymap *keymap;
+    const struct view *view_below;    /* the one that the open view covers */
+    struct query query;               /* changes to it reach the engine */
+    struct address_keys address_keys; /* for the Addresses view */
+    struct process_list processes;
+    uint64_t opened_line;
+    bool shows_chains;
+
+    const struct view *view_to_open;
+    uint32_t pid_to_attach;
+};
+
+struct view_state {
+    struct table table;
+    size_t first_line, last_first_line; /* of a page that scrolls */
+    int page_height;
+};
+
+struct view {
+    const char *name, *title;
+    enum action opened_by;         /* for a view with a tab */
+    const enum action *hints;      /* ends with ACTION_NONE */
+    const struct columns *columns; /* for a table */
+    bool is_tree;
+
+    /* All are optional. A view has either rows or a page. */
+    bool (*is_available)(const struct scene *scene);
+    void (*enter)(struct scene *scene);
+    void (*leave)(struct scene *scene);
+    void (*fill_rows)(const struct scene *scene, struct table *table);
+    void (*fill_page)(const struct scene *scene, struct page *page);
+    /* What to say in place of a table without rows, if not the snapshot's situation. */
+    void (*fill_empty)(const struct scene *scene, struct page *page);
+    /* A page above or below the table, of at most `height` lines. */
+    void (*fill_above)(const struct scene *scene, int height, struct page *page);
+    void (*fill_below)(const struct scene *scene, const struct row *selected, int height,
+                       struct page *page);
+    void (*open_row)(struct scene *scene, const struct row *row);
+    bool follows_end; /* a page that grows */
+};
+
+enum { VIEW_COUNT = 9 };
+extern const struct view *const all_views[VIEW_COUNT];
+extern const struct view lines_view, pareto_view, detail_view, functions_view, addresses_view,
+    summary_view, output_view, help_view, picker_view;
+
+const struct view *view_named(const char *name);
+void view_state_init(struct view_state *state, const struct view *view);
+void view_state_deinit(struct view_state *state);
+/* Before drawing or acting, whenever the scene has changed. */
+void view_refresh(const struct view *view, struct view_state *state, const struct scene *scene);
+void view_draw(const struct view *view, struct view_state *state, const struct scene *scene,
+               struct area area);
+/* False for an action that is the workbench's. */
+bool view_act(const struct view *view, struct view_state *state, struct scene *scene,
+              enum action action);
+
+/* For views whose rows belong to a line. */
+void open_line_of_row(struct scene *scene, const struct row *row);

@@ -1,0 +1,109 @@
+#include "views/view.h"
+
+#include "views/explain.h"
+
+#include <strings.h>
+
+enum { SMALLEST_TABLE = 4, SMALLEST_PANE = 3 };
+
+const struct view *const all_views[VIEW_COUNT] = {&lines_view,     &pareto_view,  &functions_view,
+                                                  &addresses_view, &summary_view, &output_view,
+                                                  &detail_view,    &help_view,    &picker_view};
+
+const struct view *view_named(const char *name)
+{
+    slice_each (view, all_views, VIEW_COUNT)
+        if (strcasecmp((*view)->name, name) == 0)
+            return *view;
+    return NULL;
+}
+
+void view_state_init(struct view_state *state, const struct view *view)
+{
+    *state = (struct view_state){.table = {.columns = view->columns, .is_tree = view->is_tree}};
+}
+
+void view_state_deinit(struct view_state *state)
+{
+    table_deinit(&state->table);
+}
+
+void view_refresh(const struct view *view, struct view_state *state, const struct scene *scene)
+{
+    rows_clear(&state->table.rows);
+    if (view->fill_rows)
+        view->fill_rows(scene, &state->table);
+    table_find_selection(&state->table);
+}
+
+static void draw_scrolling_page(const struct view *view, struct view_state *state,
+                                const struct scene *scene, struct area area)
+{
+    struct page page;
+    page_init(&page, area.width);
+    if (view->fill_page)
+        view->fill_page(scene, &page);
+    else if (view->fill_empty)
+        view->fill_empty(scene, &page);
+    else
+        page_situation(&page, scene->sheet.snapshot);
+
+    bool follows = view->follows_end && state->first_line >= state->last_first_line;
+    state->page_height = area.height;
+    state->last_first_line = (size_t)MAX(page.line_count - area.height, 0);
+    state->first_line =
+        follows ? state->last_first_line : MIN(state->first_line, state->last_first_line);
+    canvas_page(scene->theme, area, &page, (int)state->first_line);
+    page_deinit(&page);
+}
+
+void view_draw(const struct view *view, struct view_state *state, const struct scene *scene,
+               struct area area)
+{
+    if (!state->table.rows.count) {
+        draw_scrolling_page(view, state, scene, area);
+        return;
+    }
+    int wanted_rows = (int)MIN(state->table.rows.count + 1, (size_t)area.height / 2);
+    int room = area.height - MAX(wanted_rows, SMALLEST_TABLE);
+    struct page pane;
+    page_init(&pane, area.width);
+    if (room >= SMALLEST_PANE && view->fill_above)
+        view->fill_above(scene, room, &pane);
+    else if (room >= SMALLEST_PANE && view->fill_below)
+        view->fill_below(scene, table_selected(&state->table), room, &pane);
+
+    int pane_height = MIN(pane.line_count, MAX(room, 0));
+    struct area table_area = {area.top + (view->fill_above ? pane_height : 0),
+                              area.height - pane_height, area.width};
+    table_draw(&state->table, &scene->sheet, scene->theme, table_area);
+    /* Under a short table the pane moves up, but not with each new row. */
+    int below =
+        MIN(table_area.height, MAX((int)MIN(state->table.rows.count, (size_t)area.height) + 2, 6));
+    canvas_page(scene->theme,
+                (struct area){area.top + (view->fill_above ? 0 : below), pane_height, area.width},
+                &pane, 0);
+    page_deinit(&pane);
+}
+
+bool view_act(const struct view *view, struct view_state *state, struct scene *scene,
+              enum action action)
+{
+    const struct row *selected = table_selected(&state->table);
+    if (!selected)
+        return move_position(&state->first_line, state->last_first_line, (size_t)state->page_height,
+                             action);
+    if (table_act(&state->table, action))
+        return true;
+    if (action == ACTION_OPEN && view->open_row)
+        view->open_row(scene, selected);
+    return action == ACTION_OPEN;
+}
+
+void open_line_of_row(struct scene *scene, const struct row *row)
+{
+    if (row->line) {
+        scene->opened_line = row->line->id;
+        scene->view_to_open = &detail_view;
+    }
+}

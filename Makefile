@@ -84,7 +84,7 @@ bench: ## measure overhead, latency and speed; wants an idle machine
 	@$(BUILD_NOW) -s test-programs
 	LINESCOPE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e python3 -B tests/bench/bench.py $(BENCHFLAGS)
 
-demo-recording: $(BUILD)/linescope ## record the demo's replay anew
+demo-recording: $(BUILD)/linescope ## record the demo's replay anew; needs root
 	python3 src/demo/refresh.py $(BUILD)/linescope
 
 clean: ## remove build/

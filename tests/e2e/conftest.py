@@ -1,0 +1,68 @@
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from live import NOBODY, User
+
+
+def pytest_addoption(parser):
+    parser.addoption("--runs", type=int, default=1, help="times to run each known-answer workload")
+
+
+def pytest_generate_tests(metafunc):
+    if "each_run" in metafunc.fixturenames:
+        metafunc.parametrize("each_run", range(metafunc.config.getoption("runs")))
+
+
+def sampling_user(uid):
+    user = User(uid)
+    with user.folder:
+        if platform.machine() != "x86_64":
+            pytest.skip("timer samples are decoded on x86-64 only")
+        if len(os.sched_getaffinity(0)) < 2:
+            pytest.skip("threads need two CPUs to fight over a line")
+        if refusal := user.refusal():
+            pytest.skip(refusal)
+        yield user
+
+
+@pytest.fixture
+def root():
+    if os.geteuid() != 0:
+        pytest.skip("the tests do not run as root")
+    yield from sampling_user(0)
+
+
+@pytest.fixture
+def ordinary():
+    yield from sampling_user(os.geteuid() or NOBODY)
+
+
+@pytest.fixture
+def me():
+    yield from sampling_user(os.geteuid())
+
+
+@pytest.fixture(params=["root", "ordinary"])
+def user(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def confined(ordinary):
+    """An ordinary user who may sample only their own threads."""
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 1:
+        pytest.skip("here everyone may sample whole CPUs")
+    return ordinary
+
+
+@pytest.fixture
+def own_pids():
+    """Words that run a command in a pid namespace, where it sees only what the test starts."""
+    words = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if subprocess.run([*words, "true"], capture_output=True).returncode:
+        pytest.skip("no pid namespace can be made here")
+    return words

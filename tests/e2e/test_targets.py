@@ -1,0 +1,214 @@
+"""The ways to name a target, and the limits that an attach lives within."""
+import os
+import re
+import resource
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import support
+from live import is_alive, release, stopped, written_bytes
+from support import notes
+from terminal import wait_until
+
+
+def verdicts(result):
+    return [line["verdict"] for line in result["lines"]]
+
+
+def event_descriptors(pid):
+    count = 0
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            count += "perf_event" in os.readlink(path)
+        except FileNotFoundError:
+            pass
+    return count
+
+
+def limited(**limits):
+    def apply():
+        for name, pair in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), pair)
+    return apply
+
+
+def test_launched_command_keeps_its_output_out_of_the_report(user):
+    done = user.run("report", "--duration", 0.6, "--", user.program("false_atomic"))
+    assert "false sharing" in done.out and "ready" not in done.out
+    assert "ready" in done.err and "has been terminated" in done.err
+
+
+def test_several_pids(user):
+    with user.workload("false_atomic") as first, user.workload("true_counter") as second:
+        result = user.report("-p", f"{first.pid}, {second.pid}", "--duration", 1)
+    assert sorted((line["pids"], line["verdict"]) for line in result["lines"]) == sorted(
+        [([first.pid], "false"), ([second.pid], "true")])
+
+
+def test_thread_id_stands_for_its_process(me):
+    with me.workload("false_atomic") as target:
+        tid = max(map(int, os.listdir(f"/proc/{target.pid}/task")))
+        assert me.report("-p", tid, "--duration", 0.6)["lines"][0]["pids"] == [target.pid]
+
+
+def test_nothing_of_other_processes_is_kept(user):
+    with user.workload("false_atomic") as target, user.workload("late_exec", "/bin/true") as other:
+        with user.workload("true_counter"):
+            release(other)
+            path = user.record(target, 0.8)
+    assert verdicts(user.report(path)) == ["false"]
+    assert not re.search(b"true_counter|late_exec", path.read_bytes())
+
+
+def test_all_processes_of_a_pid_namespace(root, own_pids):
+    script = "./false_atomic >/dev/null & ./true_counter >/dev/null & ./linescope record -a "
+    for name in "false_atomic", "true_counter":
+        root.program(name)
+    root.run(*own_pids[1:], "sh", "-c", script + "--duration 1", program="unshare")
+    result = root.report()
+    assert sorted(verdicts(result)) == ["false", "true"]
+    assert {line["data"].split()[0] for line in result["lines"]} == {"counters", "total"}
+
+
+@pytest.fixture
+def cgroup():
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    folders = [Path(mount[1], f"linescope-test-{os.getpid()}") for mount in mounts
+               if mount[2] == "cgroup2"]
+    try:
+        (folders[0] / "inner").mkdir(parents=True)
+    except (IndexError, OSError):
+        pytest.skip("no cgroup can be made here")
+    yield folders[0]
+    (folders[0] / "inner").rmdir()
+    folders[0].rmdir()
+
+
+def test_cgroup_with_a_process_that_joins_later(user, cgroup):
+    with user.workload("false_atomic") as early, user.workload("true_counter") as late, \
+            user.workload("mixed"):
+        (cgroup / "inner/cgroup.procs").write_text(str(early.pid))
+        with user.spawn(user.linescope, "record", "-G", cgroup.name, "--duration", 2) as recorder:
+            wait_until((user.home / "perf.data").exists, lambda: "no file")
+            (cgroup / "cgroup.procs").write_text(str(late.pid))
+            assert recorder.wait(support.TIMEOUT) == 0
+    assert sorted(verdicts(user.report())) == ["false", "true"]
+
+
+def test_attach_ends_with_its_target(user):
+    with user.workload("remapped") as target:
+        user.record(target, 600)
+        assert target.wait(support.TIMEOUT) == 0
+
+
+def test_earlier_children_are_pointed_out(me):
+    with me.workload("late_exec", me.program("asleep")) as parent:
+        release(parent)
+        parent.stdout.readline()
+        children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
+        if not children.exists():
+            pytest.skip("this kernel does not list a process's children")
+        result = me.report("-p", parent.pid, "--duration", 0.1)
+        assert f"add {children.read_text().strip()} to -p" in notes(result)
+
+
+def test_soft_descriptor_limit_is_raised(ordinary):
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if hard < 1200:
+        pytest.skip("the hard limit on descriptors is too low")
+    with ordinary.workload("many_threads") as target:
+        path = ordinary.record(target, 0.6, preexec_fn=limited(NOFILE=(64, hard)))
+    assert verdicts(ordinary.report(path)) == ["false"]
+    assert "threads are sampled" not in ordinary.said
+
+
+def test_500_threads_within_1100_descriptors(confined):
+    with confined.workload("many_threads") as target:
+        path = confined.record(target, 0.8, preexec_fn=limited(NOFILE=(1100, 1100)))
+    assert verdicts(confined.report(path)) == ["false"]
+    assert "threads are sampled" not in confined.said
+
+
+def test_later_threads_without_inherited_events(confined):
+    with confined.workload("late_threads", "30") as target:
+        path = confined.record(target, 1, preexec_fn=limited(NOFILE=(128, 128)))
+    (line,) = confined.report(path)["lines"]
+    assert written_bytes(line) == {(0, 8), (8, 8)}
+
+
+def test_too_few_descriptors_is_said(confined):
+    with confined.workload("many_threads") as target:
+        confined.record(target, 0.2, preexec_fn=limited(NOFILE=(128, 128)))
+    assert "Only 47 threads are sampled" in confined.said
+
+
+def test_rings_shrink_to_the_locked_memory_left(confined):
+    if confined.uid == os.geteuid():
+        pytest.skip("needs a user whose allowance of locked memory nothing else draws on")
+    with confined.workload("many_threads") as crowd, confined.workload("false_atomic") as target:
+        # Rings of 3 pages for 60 threads leave less than the plan counts on.
+        cpus = os.cpu_count()
+        hog = [confined.linescope, "record", "-o", "hog.data", "-p", crowd.pid]
+        descriptors = 36 + 60 * cpus
+        with confined.spawn(*hog, stderr=subprocess.DEVNULL,
+                            preexec_fn=limited(NOFILE=(descriptors,) * 2, MEMLOCK=(0, 0))):
+            wait_until((confined.home / "hog.data").exists, lambda: "no file")
+            path = confined.record(target, 0.6, preexec_fn=limited(MEMLOCK=(0, 0)))
+    assert "shrunk to fit the locked-memory limit" in confined.said
+    assert verdicts(confined.report(path)) == ["false"]
+
+
+def test_samples_lost_while_linescope_is_stopped_are_counted(user):
+    path = user.home / "perf.data"
+    with user.workload("false_atomic") as target, user.spawn(
+            user.linescope, "record", "-F", 5000, "-p", target.pid) as recorder:
+        def cpu_ticks():
+            return int(Path(f"/proc/{target.pid}/stat").read_text().split()[13])
+        wait_until(lambda: path.exists() and path.stat().st_size > 100000, lambda: "no samples")
+        with stopped(recorder):
+            start = cpu_ticks()
+            wait_until(lambda: cpu_ticks() > start + 250, lambda: "the target does not run")
+        size = path.stat().st_size
+        wait_until(lambda: path.stat().st_size > size + 800000, lambda: "no more samples")
+        recorder.send_signal(signal.SIGINT)
+        assert recorder.wait(support.TIMEOUT) == 0
+    result = user.report()
+    assert result["totals"]["lost"] > 0 and "were lost" in notes(result)
+
+
+def test_killing_linescope_leaves_the_target_and_the_file(user):
+    path = user.home / "perf.data"
+    with user.workload("false_atomic") as target:
+        with user.spawn(user.linescope, "record", "-p", target.pid) as recorder:
+            wait_until(lambda: path.exists() and path.stat().st_size > 60000, lambda: "no samples")
+            assert event_descriptors(recorder.pid) > 0
+        assert is_alive(target.pid)
+        assert "TracerPid:\t0" in Path(f"/proc/{target.pid}/status").read_text()
+    result = user.report()
+    assert verdicts(result) == ["false"] and "cut short" in notes(result)
+
+
+def test_smt_siblings_are_marked(me):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    for siblings in True, False:
+        sysfs = me.home / f"sys-{siblings}"
+        for cpu in cpus:
+            topology = sysfs / f"devices/system/cpu/cpu{cpu}/topology"
+            topology.mkdir(parents=True)
+            listed = cpus if siblings else [cpu]
+            (topology / "thread_siblings_list").write_text(",".join(map(str, listed)) + "\n")
+        (sysfs / "devices/system/cpu/online").write_text(",".join(map(str, cpus)) + "\n")
+        with me.workload("false_atomic") as target:
+            path = me.record(target, 0.5, env={"SYSFS_PATH": str(sysfs)})
+        assert me.report(path)["lines"][0]["smt_siblings_only"] is siblings
+        assert ("false (SMT)" in me.run("report", path).out) is siblings
+
+
+def test_recording_streams_through_a_pipe(me):
+    line = f"./linescope record -o - --duration 0.6 -- {shlex.quote(str(me.program('mixed')))}"
+    done = me.run("-c", f"{line} | ./linescope report -", program="sh")
+    assert "mixed sharing" in done.out

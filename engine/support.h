@@ -58,12 +58,13 @@ static inline const char *plural(uint64_t count)
         size_t count, capacity; \
     }
 
-void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 #define ITEM_SIZE(array) sizeof(__typeof__(*(array)->items))
 #define array_reserve(array, needed)                                                            \
-    ((needed) > (array)->capacity                                                               \
+    ((needed) > (array)->capacity || !(array)->items                                            \
          ? (void)((array)->items =                                                              \
                       array_grow((array)->items, &(array)->capacity, needed, ITEM_SIZE(array))) \
          : (void)0)

@@ -87,11 +87,11 @@ static char *describe_phase(const struct snapshot *snapshot)
         append_text(word, sizeof(word), snapshot->is_live ? "live" : "streaming");
         break;
     case PHASE_ENDED:
+        if (!snapshot->is_live)
+            return format_text("replay of %.1f s", (double)snapshot->totals.duration / SECOND);
         append_text(word, sizeof(word),
-                    !snapshot->is_live                        ? "replay"
-                    : capture->state == CAPTURE_TARGET_EXITED ? "exited"
-                                                              : "stopped");
-        if (snapshot->is_live && capture->command_status > 0)
+                    capture->state == CAPTURE_TARGET_EXITED ? "exited" : "stopped");
+        if (capture->command_status > 0)
             append_text(word, sizeof(word), " with %d", capture->command_status);
     }
     return format_text("%s %02" PRIu64 ":%02" PRIu64, word, seconds / 60, seconds % 60);

@@ -134,7 +134,8 @@ void set_formatted(struct cell *cell, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cell->buffer, sizeof(cell->buffer), format, arguments);
     va_end(arguments);
-    set_text(cell, cell->buffer);
+    cell->kind = CELL_TEXT;
+    cell->text = cell->buffer;
 }
 
 void set_code(struct cell *cell, const struct code_name *code)

@@ -237,9 +237,11 @@ static void arrange(struct table *table, const struct sheet *sheet, struct area 
     place_columns(&table->placement, table->columns, sheet,
                   count ? table->rows.items + first : NULL,
                   MIN(count - first, (size_t)ROWS_MEASURED), ELASTIC_MAXIMUM);
+    const struct column *sorted = sort_column(table);
+    int marked_width = sorted ? text_width(sorted->title) + 1 : 0;
     array_each (placed, &table->placement)
-        if (placed->column == sort_column(table))
-            placed->width = MAX(placed->width, text_width(placed->column->title) + 1);
+        if (placed->column == sorted)
+            placed->width = MAX(placed->width, marked_width);
     table->fitting_columns = fit_columns(&table->placement, area.width);
     table->scrolled_columns = MIN(table->scrolled_columns, MAX(table->placement.count, 2) - 2);
 }

@@ -59,8 +59,8 @@ static uint32_t memory_of(struct memories *memories, struct identity identity, u
 
 struct memory_address memories_kernel_address(struct memories *memories, uint64_t address)
 {
-    return (struct memory_address){memory_of(memories, (struct identity){SHARING_KERNEL}, 0),
-                                   address};
+    return (struct memory_address){
+        memory_of(memories, (struct identity){.sharing = SHARING_KERNEL}, 0), address};
 }
 
 static bool has_inode(const struct object *object)

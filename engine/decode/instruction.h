@@ -32,13 +32,13 @@ enum { NO_CONDITION = 0xff };
 struct instruction {
     uint8_t size;
     uint8_t flow;
-    uint8_t condition;       /* the ISA's number for a condition on the flags */
-    bool fuses;              /* a comparison that retires together with the branch after it */
-    int64_t branch_distance; /* from this instruction to its target */
-    uint64_t written;        /* a bit for each register */
-    uint8_t assigned;        /* the register that gets `value`, or NO_REGISTER */
-    struct formula value;
+    uint8_t condition; /* the ISA's number for a condition on the flags */
+    bool fuses;        /* a comparison that retires together with the branch after it */
     uint8_t operand_count;
+    uint8_t assigned; /* the register that gets `value`, or NO_REGISTER */
+    struct formula value;
+    uint64_t written;        /* a bit for each register */
+    int64_t branch_distance; /* from this instruction to its target */
     struct memory_operand operands[2];
 };
 

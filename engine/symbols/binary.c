@@ -73,7 +73,7 @@ void binary_close(struct binary *binary)
     elf_end(binary->elf);
     free(binary->path);
     array_free(&binary->segments);
-    *binary = (struct binary){.fd = -1};
+    memset(binary, 0, sizeof(*binary));
 }
 
 static bool load_headers(struct binary *binary)

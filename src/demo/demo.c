@@ -21,7 +21,7 @@ static int run_replay(struct options *options, const struct error *cause)
 {
     char *note =
         format_text("This is a replay of a recording, not a live run. %s.", cause->message);
-    options->session.title = "demo (replay)";
+    options->session.title = shows_workbench(options) ? "demo" : "demo (replay)";
     options->session.note = note;
     options->session.bytes = demo_recording;
     options->session.byte_count = (uintptr_t)demo_recording_end - (uintptr_t)demo_recording;

@@ -63,8 +63,8 @@ class User:
                 process.kill()
 
     @contextlib.contextmanager
-    def workload(self, name, *arguments):
-        with self.spawn(self.program(name), *arguments) as process:
+    def workload(self, name, *arguments, **options):
+        with self.spawn(self.program(name), *arguments, **options) as process:
             assert select.select([process.stdout], [], [], PATIENCE)[0], f"{name} did not start"
             assert process.stdout.readline() == b"ready\n"
             yield process

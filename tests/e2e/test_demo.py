@@ -50,7 +50,7 @@ def test_refused_demo_is_a_labelled_replay():
     check_findings(result)
     assert "This is a replay" in notes(result) and "--cap-add PERFMON" in notes(result)
     with Terminal([REFUSE, errno.EPERM, support.LINESCOPE, "demo"]) as screen:
-        screen.wait_for("demo (replay)", "--cap-add PERFMON", "false sharing")
+        screen.wait_for("demo replay", "--cap-add PERFMON", "false sharing")
 
 
 def test_demo_on_one_cpu_is_a_replay(me):

@@ -140,7 +140,7 @@ def test_command_output_is_kept_off_the_screen(user):
 
 
 def test_quitting_ends_a_launched_command_and_says_so(me):
-    with Terminal([me.linescope, "--", me.program("asleep")]) as screen:
+    with Terminal([me.linescope, "--", me.program("asleep")], width=300) as screen:
         pid = int(re.search(r"asleep \((\d+)\)", screen.wait_for("asleep (")).group(1))
         screen.press("C-c")
         assert screen.exit_status() == 0 and not is_alive(pid)
@@ -166,7 +166,7 @@ def test_keys_go_through_named_actions(replay):
     replay.command("bind lines <F5> VIEW-summary")
     replay.command("  BIND  generic x help ")
     replay.command("bind generic ? none")
-    replay.wait_for("x help")
+    replay.wait_for("h help", without=["? help"])
     replay.press("F5")
     replay.wait_for("Recorded machine")
     replay.press("x", "End")

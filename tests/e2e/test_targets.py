@@ -4,7 +4,6 @@ import re
 import resource
 import shlex
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -149,15 +148,10 @@ def test_too_few_descriptors_is_said(confined):
 def test_rings_shrink_to_the_locked_memory_left(confined):
     if confined.uid == os.geteuid():
         pytest.skip("needs a user whose allowance of locked memory nothing else draws on")
-    with confined.workload("many_threads") as crowd, confined.workload("false_atomic") as target:
-        # Rings of 3 pages for 60 threads leave less than the plan counts on.
-        cpus = os.cpu_count()
-        hog = [confined.linescope, "record", "-o", "hog.data", "-p", crowd.pid]
-        descriptors = 36 + 60 * cpus
-        with confined.spawn(*hog, stderr=subprocess.DEVNULL,
-                            preexec_fn=limited(NOFILE=(descriptors,) * 2, MEMLOCK=(0, 0))):
-            wait_until((confined.home / "hog.data").exists, lambda: "no file")
-            path = confined.record(target, 0.6, preexec_fn=limited(MEMLOCK=(0, 0)))
+    no_more = limited(MEMLOCK=(0, 0))
+    with confined.workload("lock_memory", preexec_fn=no_more), \
+            confined.workload("false_atomic") as target:
+        path = confined.record(target, 0.6, preexec_fn=no_more)
     assert "shrunk to fit the locked-memory limit" in confined.said
     assert verdicts(confined.report(path)) == ["false"]
 

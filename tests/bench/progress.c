@@ -1,0 +1,60 @@
+/*
+ * progress compute|switch FILE: a target that counts its progress in FILE, for the benchmark.
+ * Work is time spent running without interruption. Counting instructions instead would measure the
+ * neighbours of a shared host, whose effect is ten times the one that we look for.
+ */
+#include "tests/workloads/workload.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum { LONGEST_STEP = 500, WORK_UNIT = 45000 };
+
+static struct counter {
+    OWN_LINE atomic_long units;
+} * counters;
+static int pipes[2][2];
+
+static void work_one_unit(int side)
+{
+    for (long last = now(), worked = 0; worked < WORK_UNIT;) {
+        long step = now() - last;
+        worked += step < LONGEST_STEP ? step : 0;
+        last += step;
+    }
+    counters[side].units++;
+}
+
+static void *compute(void *side)
+{
+    pin(side_of(side));
+    for (;;)
+        work_one_unit(side_of(side));
+    return NULL;
+}
+
+/* A request loop: each unit of work ends in a switch to the other thread. */
+static void *answer(void *side)
+{
+    int own = side_of(side);
+    char request;
+    pin(0);
+    while (read(pipes[own][0], &request, 1) == 1) {
+        work_one_unit(own);
+        must(write(pipes[!own][1], &request, 1) == 1, "write");
+    }
+    return NULL;
+}
+
+int main(int count, char **arguments)
+{
+    must(count == 3, "usage: progress compute|switch FILE");
+    int fd = open(arguments[2], O_RDWR | O_CREAT, 0644);
+    must(fd >= 0 && ftruncate(fd, PAGE) == 0, arguments[2]);
+    counters = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    must(counters != MAP_FAILED && pipe(pipes[0]) == 0 && pipe(pipes[1]) == 0 &&
+             write(pipes[0][1], "", 1) == 1,
+         "set-up");
+    return strcmp(arguments[1], "switch") == 0 ? run_pair(answer, answer)
+                                               : run_pair(compute, compute);
+}

@@ -1,0 +1,142 @@
+#include "tests/unit/unit.h"
+
+#include "engine/decode/block.h"
+
+enum { AX, BX, CX, DX, SI, DI, BP, SP, FLAGS = 9, ZERO_FLAG = 0x40 };
+enum { START = 0x400000, UPDATE = ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED };
+
+/* Register n holds 0x1000 * (n + 1). The sample's address lies between `ran` and `rest`. */
+static struct accesses decode(const char *code, size_t size, size_t offset, uint64_t flags)
+{
+    struct registers registers = {.known = 0xff03ff};
+    for (size_t number = 0; number < MAX_REGISTERS; number++)
+        registers.values[number] = 0x1000 * (number + 1);
+    registers.values[FLAGS] = flags;
+
+    struct function_code function;
+    struct block block;
+    struct accesses accesses;
+    function_code_init(&function, &isa_x86_64, memcpy(allocate(size, 1), code, size), size);
+    block_init(&block, &function, offset);
+    block_accesses(&block, START + offset, &registers, &accesses);
+    function_code_deinit(&function);
+    return accesses;
+}
+
+#define SAMPLE(ran, rest, flags) decode(ran rest, sizeof(ran rest) - 1, sizeof(ran) - 1, flags)
+#define RET "\xc3"
+#define LOCK_ADD_8_RDI "\xf0\x48\x83\x47\x08\x01"
+#define LOAD_RAX_FROM_RAX "\x48\x8b\x00"
+
+static void assert_access(const struct access *access, uint64_t address, unsigned size,
+                          unsigned kind)
+{
+    assert_int_equal(access->address, address);
+    assert_int_equal(access->size, size);
+    assert_int_equal(access->kind, kind);
+}
+
+static void assert_none(struct accesses accesses, enum attribution attribution)
+{
+    assert_int_equal(accesses.count, 0);
+    assert_int_equal(accesses.attribution, attribution);
+}
+
+TEST(the_instruction_before_carries_the_time)
+{
+    struct accesses found = SAMPLE(LOCK_ADD_8_RDI, RET, 0);
+    assert_int_equal(found.count, 1);
+    assert_access(&found.items[0], 0x6008, 8, UPDATE | ACCESS_STALLED);
+    assert_int_equal(found.items[0].ip, START);
+}
+
+TEST(addresses_count_from_the_next_instruction_or_an_index)
+{
+    struct accesses found = SAMPLE("\x8b\x05\x10\x00\x00\x00" /* mov 0x10(%rip),%eax */,
+                                   "\x66\x89\x4c\x9e\x02" /* mov %cx,2(%rsi,%rbx,4) */ RET, 0);
+    assert_int_equal(found.count, 2);
+    assert_access(&found.items[0], START + 6 + 0x10, 4, ACCESS_READ | ACCESS_STALLED);
+    assert_access(&found.items[1], 0x5000 + 4 * 0x2000 + 2, 2, ACCESS_WRITE);
+}
+
+TEST(vector_stores_and_exchanges_write)
+{
+    struct accesses found = SAMPLE(
+        "\x0f\x11\x07" /* movups %xmm0,(%rdi) */,
+        "\x48\x87\x0e" /* xchg %rcx,(%rsi) */ "\xf0\x0f\xb1\x1a" /* lock cmpxchg %ebx,(%rdx) */, 0);
+    assert_int_equal(found.count, 3);
+    assert_access(&found.items[0], 0x6000, 16, ACCESS_WRITE | ACCESS_STALLED);
+    assert_access(&found.items[1], 0x5000, 8, UPDATE);
+    assert_access(&found.items[2], 0x4000, 4, UPDATE);
+}
+
+TEST(an_overwritten_base_gives_no_address)
+{
+    assert_none(SAMPLE(LOAD_RAX_FROM_RAX, RET, 0), ADDRESS_LOST);
+    struct accesses ahead = SAMPLE("\x90", LOAD_RAX_FROM_RAX LOAD_RAX_FROM_RAX, 0);
+    assert_int_equal(ahead.count, 1);
+    assert_access(&ahead.items[0], 0x1000, 8, ACCESS_READ);
+}
+
+TEST(an_overwritten_base_is_derived_again_where_it_can_be)
+{
+    struct accesses copied =
+        SAMPLE("\x48\x8d\x47\x10" /* lea 0x10(%rdi),%rax */ LOAD_RAX_FROM_RAX, RET, 0);
+    assert_access(&copied.items[0], 0x6010, 8, ACCESS_READ | ACCESS_STALLED);
+    struct accesses stepped =
+        SAMPLE("\x48\x89\x07" /* mov %rax,(%rdi) */ "\x48\x83\xc7\x08" /* add $8,%rdi */, RET, 0);
+    assert_access(&stepped.items[0], 0x5ff8, 8, ACCESS_WRITE);
+}
+
+TEST(at_a_join_the_flags_tell_whether_the_access_ran)
+{
+    struct accesses fell_through = SAMPLE("\x74\x06" /* je over it */ LOCK_ADD_8_RDI, RET, 0);
+    assert_access(&fell_through.items[0], 0x6008, 8, UPDATE | ACCESS_STALLED);
+    assert_none(SAMPLE("\x74\x06" LOCK_ADD_8_RDI, RET, ZERO_FLAG), PATH_UNKNOWN);
+    assert_none(SAMPLE(LOCK_ADD_8_RDI, "\x90\xeb\xfd" /* nop; jmp to it */, 0), PATH_UNKNOWN);
+}
+
+TEST(nothing_is_read_across_a_call_or_a_branch)
+{
+    assert_none(
+        SAMPLE(LOCK_ADD_8_RDI "\xff\xd0" /* call *%rax */, "\x75\x06" /* jne */ LOCK_ADD_8_RDI, 0),
+        PATH_UNKNOWN);
+}
+
+TEST(a_comparison_retires_with_its_branch)
+{
+    struct accesses found =
+        SAMPLE("\x83\x3f\x00" /* cmpl $0,(%rdi) */ "\x74\xfb" /* je to it */, RET, 0);
+    assert_access(&found.items[0], 0x6000, 4, ACCESS_READ | ACCESS_STALLED);
+}
+
+TEST(hints_and_thread_local_data_are_no_accesses)
+{
+    assert_none(SAMPLE("\x0f\x1f\x07" /* nopl (%rdi) */ "\x0f\x18\x0f" /* prefetcht0 (%rdi) */
+                       "\x48\x8d\x07" /* lea */,
+                       "\x50" /* push */ RET, 0),
+                NOT_MEMORY);
+    assert_none(SAMPLE("\x64\x48\x8b\x0f" /* mov %fs:(%rdi),%rcx */, RET, 0), ADDRESS_LOST);
+}
+
+TEST(bytes_that_are_no_code_give_nothing)
+{
+    assert_none(SAMPLE("\x06\x06", "\x06", 0), CODE_UNKNOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_instruction_before_carries_the_time),
+        cmocka_unit_test(addresses_count_from_the_next_instruction_or_an_index),
+        cmocka_unit_test(vector_stores_and_exchanges_write),
+        cmocka_unit_test(an_overwritten_base_gives_no_address),
+        cmocka_unit_test(an_overwritten_base_is_derived_again_where_it_can_be),
+        cmocka_unit_test(at_a_join_the_flags_tell_whether_the_access_ran),
+        cmocka_unit_test(nothing_is_read_across_a_call_or_a_branch),
+        cmocka_unit_test(a_comparison_retires_with_its_branch),
+        cmocka_unit_test(hints_and_thread_local_data_are_no_accesses),
+        cmocka_unit_test(bytes_that_are_no_code_give_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,198 @@
+/* The rules for which line an access belongs to, and for what its verdict is. */
+#include "tests/unit/unit.h"
+
+#include "engine/analysis/verdict.h"
+
+#include <sys/mman.h>
+
+enum { BASE = 0x10000, PAGE = 4096, READ = ACCESS_READ, WRITE = ACCESS_WRITE };
+
+struct world {
+    struct recording_info info;
+    struct objects objects;
+    struct machine machine;
+    struct tally tally;
+    uint64_t time;
+};
+
+static int set_up(void **state)
+{
+    struct world *world = *state = allocate(1, sizeof(*world));
+    info_init(&world->info);
+    objects_init(&world->objects);
+    machine_init(&world->machine, &world->objects);
+    tally_init(&world->tally, &world->info, BY_CODE);
+    world->tally.line_size = 64;
+    world->time = SECOND;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct world *world = *state;
+    tally_deinit(&world->tally);
+    machine_deinit(&world->machine);
+    objects_deinit(&world->objects);
+    info_deinit(&world->info);
+    free(world);
+    return 0;
+}
+
+/* A millisecond passes before each. Thread n runs on CPU n. */
+static void touch(struct world *world, uint32_t tid, unsigned offset, unsigned kind)
+{
+    world->time += MILLISECOND;
+    const struct record record = {.pid = 1, .tid = tid, .time = world->time, .sample.cpu = tid};
+    tally_observe(
+        &world->tally,
+        &(struct observation){.machine = &world->machine,
+                              .record = &record,
+                              .process = machine_process(&world->machine, 1),
+                              .address = BASE + offset,
+                              .size = 8,
+                              .class = tally_count_class(&world->tally, CLASS_TIMER | kind, 0),
+                              .bounce_window = BOUNCE_WINDOW});
+}
+
+static void alternate(struct world *world, int rounds, uint32_t first_tid, unsigned second_offset,
+                      unsigned second_kind)
+{
+    for (int round = 0; round < rounds; round++) {
+        touch(world, first_tid, 0, WRITE);
+        touch(world, first_tid + 1, second_offset, second_kind);
+    }
+}
+
+static bool is_listed(const struct world *world)
+{
+    return line_is_shared(world->tally.details.items);
+}
+
+static enum verdict verdict(const struct world *world)
+{
+    return judge_line(&world->tally, world->tally.details.items).verdict;
+}
+
+TEST(a_few_samples_on_different_bytes_prove_nothing)
+{
+    alternate(*state, 4, 1, 8, WRITE);
+    assert_true(is_listed(*state));
+    assert_int_equal(verdict(*state), VERDICT_UNKNOWN);
+    alternate(*state, 10, 1, 8, WRITE);
+    assert_int_equal(verdict(*state), VERDICT_FALSE);
+}
+
+TEST(bytes_that_overlap_in_part_are_truly_shared)
+{
+    alternate(*state, 20, 1, 4, READ);
+    assert_int_equal(verdict(*state), VERDICT_TRUE);
+}
+
+TEST(a_rare_look_at_the_counters_leaves_them_falsely_shared)
+{
+    alternate(*state, 100, 1, 8, WRITE);
+    touch(*state, 7, 0, READ);
+    touch(*state, 7, 8, READ);
+    alternate(*state, 100, 1, 8, WRITE);
+    assert_int_equal(verdict(*state), VERDICT_FALSE);
+}
+
+TEST(threads_that_inherit_a_slot_do_not_share_it)
+{
+    for (uint32_t tid = 1; tid < 20; tid += 2)
+        alternate(*state, 10, tid, 8, WRITE);
+    assert_int_equal(verdict(*state), VERDICT_FALSE);
+}
+
+TEST(reading_a_locks_constant_field_is_no_false_sharing)
+{
+    for (int round = 0; round < 50; round++) {
+        touch(*state, 1 + round % 2, 16, READ);
+        touch(*state, 1 + round % 2, 0, WRITE);
+    }
+    assert_int_equal(verdict(*state), VERDICT_TRUE);
+}
+
+TEST(one_write_among_readers_is_not_contention)
+{
+    for (int round = 0; round < 200; round++)
+        touch(*state, 1 + round % 3, 0, round == 100 ? WRITE : READ);
+    assert_false(is_listed(*state));
+}
+
+TEST(turns_are_not_contention)
+{
+    for (int round = 0; round < 2000; round++)
+        touch(*state, 1 + round / 100 % 2, 0, WRITE);
+    assert_false(is_listed(*state));
+}
+
+static void map_file(struct world *world, uint32_t pid, uint64_t start, uint64_t pages,
+                     uint32_t flags, uint64_t generation)
+{
+    machine_apply(&world->machine,
+                  &(struct record){.type = PERF_RECORD_MMAP2,
+                                   .pid = pid,
+                                   .mmap = {start, pages * PAGE, 0, 8, 1, 77, generation,
+                                            .flags = flags, .path = "/file"}});
+}
+
+static uint64_t identity(struct world *world, uint32_t pid, uint64_t address)
+{
+    struct process *process = machine_process(&world->machine, pid);
+    struct memory_address found = memories_address(
+        &world->tally.memories, process, process_mapping(process, address, FOR_DATA), address);
+    return hash_mix(hash_mix(0, found.memory), found.offset);
+}
+
+TEST(an_unknown_generation_meets_a_known_one_but_two_known_ones_differ)
+{
+    map_file(*state, 1, BASE, 1, MAP_SHARED, 0);
+    map_file(*state, 2, 2 * BASE, 1, MAP_SHARED, 5);
+    map_file(*state, 3, BASE, 1, MAP_SHARED, 6);
+    uint64_t first = identity(*state, 1, BASE);
+    assert_true(identity(*state, 2, 2 * BASE) == first);
+    assert_true(identity(*state, 3, BASE) != first);
+}
+
+TEST(a_fork_copies_private_memory_and_keeps_shared)
+{
+    struct world *world = *state;
+    map_file(world, 1, BASE, 1, MAP_PRIVATE, 0);
+    map_file(world, 1, 2 * BASE, 1, MAP_SHARED, 0);
+    uint64_t private = identity(world, 1, BASE);
+    machine_apply(&world->machine,
+                  &(struct record){.type = PERF_RECORD_FORK, .pid = 2, .tid = 2, .parent = {1, 1}});
+    assert_true(identity(world, 2, BASE) != private);
+    assert_true(identity(world, 2, 2 * BASE) == identity(world, 1, 2 * BASE));
+}
+
+TEST(a_mapping_in_the_middle_leaves_both_ends)
+{
+    map_file(*state, 1, BASE, 3, MAP_SHARED, 0);
+    uint64_t before[] = {identity(*state, 1, BASE), identity(*state, 1, BASE + PAGE),
+                         identity(*state, 1, BASE + 2 * PAGE)};
+    map_file(*state, 1, BASE + PAGE, 1, MAP_PRIVATE, 0);
+    assert_true(identity(*state, 1, BASE) == before[0]);
+    assert_true(identity(*state, 1, BASE + PAGE) != before[1]);
+    assert_true(identity(*state, 1, BASE + 2 * PAGE) == before[2]);
+}
+
+#define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_WORLD(a_few_samples_on_different_bytes_prove_nothing),
+        IN_WORLD(bytes_that_overlap_in_part_are_truly_shared),
+        IN_WORLD(a_rare_look_at_the_counters_leaves_them_falsely_shared),
+        IN_WORLD(threads_that_inherit_a_slot_do_not_share_it),
+        IN_WORLD(reading_a_locks_constant_field_is_no_false_sharing),
+        IN_WORLD(one_write_among_readers_is_not_contention),
+        IN_WORLD(turns_are_not_contention),
+        IN_WORLD(an_unknown_generation_meets_a_known_one_but_two_known_ones_differ),
+        IN_WORLD(a_fork_copies_private_memory_and_keeps_shared),
+        IN_WORLD(a_mapping_in_the_middle_leaves_both_ends),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -72,7 +72,11 @@ static enum read_result refill(struct framer *framer)
         return READ_RECORD;
     if (recording_may_grow(recording, framer->read_offset))
         return READ_WAIT;
-    if (plain->count || framer->unpacked.count > framer->unpacked.start)
+    /* Stepping over a payload may have led past the end. */
+    uint64_t end = recording_part_end(recording, framer->part);
+    bool overshot = framer->read_offset > end;
+    framer->read_offset = MIN(framer->read_offset, end);
+    if (overshot || plain->count || framer->unpacked.count > framer->unpacked.start)
         return end_early(framer, "the last record is cut short");
     framer->ended = true;
     return READ_END;

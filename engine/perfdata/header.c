@@ -118,6 +118,7 @@ static void read_features(const struct header_file *file, struct cursor *header,
 {
     bool present[FEATURE_BITS] = {false}, whole = true;
     take_feature_bits(header, present);
+    file->info->has_parts = present[FEATURE_DIRECTORY];
     struct buffer bytes = {0};
     for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
         if (!present[feature])

@@ -111,6 +111,11 @@ static bool route(struct reader *reader, const struct raw_record *raw)
         note_unknown_type(info, raw->type);
         return false;
     }
+    if (raw->type == RECORD_DEFERRED_CHAIN) {
+        notes_add(&info->notes, "The user parts of call chains were recorded apart from their "
+                                "samples (deferred), and are not read.");
+        return false;
+    }
     if (reader->recording->is_live)
         return true;
 
@@ -178,12 +183,11 @@ enum read_result reader_next(struct reader *reader, struct record *record)
 
 double reader_progress(const struct reader *reader)
 {
-    struct spool *spool = reader->recording->spool;
     double done = 0, size = 0;
     array_each (entry, &reader->parts) {
         const struct recording_part *part = entry->framer.part;
         done += (double)(framer_offset(&entry->framer) - part->begin);
-        size += (double)((spool ? spool_extent(spool).end : part->end) - part->begin);
+        size += (double)(recording_part_end(reader->recording, part) - part->begin);
     }
     return size > done ? done / size : 1;
 }

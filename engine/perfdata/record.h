@@ -7,7 +7,8 @@ enum { RECORD_HEADER_SIZE = 8, MAX_RECORD_SIZE = UINT16_MAX };
 
 /* Types that the kernel's header may lack, and those that only recorders write. */
 enum {
-    RECORD_LAST_KERNEL_TYPE = 22,
+    RECORD_DEFERRED_CHAIN = 22,
+    RECORD_LAST_KERNEL_TYPE = RECORD_DEFERRED_CHAIN,
     RECORD_ATTR = 64,
     RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,

@@ -64,21 +64,13 @@ static bool read_header(struct recording *recording, int fd, uint64_t size, stru
     return recording->header_is_read;
 }
 
-static bool open_directory(struct recording *recording, const char *directory, struct error *error)
+static void add_parts(struct recording *recording, const char *directory)
 {
-    char *path = format_text("%s/data", directory);
-    int fd = open_regular_file(path);
-    free(path);
-    if (fd < 0)
-        return fail_errno(error, "it is a directory, and its recording 'data' cannot be opened");
-    if (!read_header(recording, fd, add_file(recording, fd)->end, error))
-        return false;
-
     struct id_list numbers = {0};
     list_numbered_entries(directory, "data.", &numbers);
     array_each (number, &numbers) {
-        path = format_text("%s/data.%u", directory, *number);
-        fd = open_regular_file(path);
+        char *path = format_text("%s/data.%u", directory, *number);
+        int fd = open_regular_file(path);
         if (fd >= 0)
             add_file(recording, fd);
         else
@@ -86,6 +78,31 @@ static bool open_directory(struct recording *recording, const char *directory, s
         free(path);
     }
     array_free(&numbers);
+}
+
+static void note_missing_parts(struct recording *recording)
+{
+    if (recording->info.has_parts && recording->parts.count == 1)
+        notes_add(&recording->info.notes,
+                  "This is only the header of a recording made with --threads. Its samples are in "
+                  "the files data.0, data.1 and so on; open the directory that holds them all.");
+}
+
+static bool open_file(struct recording *recording, int fd, struct error *error)
+{
+    return read_header(recording, fd, add_file(recording, fd)->end, error);
+}
+
+static bool open_directory(struct recording *recording, const char *directory, struct error *error)
+{
+    char *path = format_text("%s/data", directory);
+    int fd = open_regular_file(path);
+    free(path);
+    if (fd < 0)
+        return fail_errno(error, "it is a directory, and its recording 'data' cannot be opened");
+    if (!open_file(recording, fd, error))
+        return false;
+    add_parts(recording, directory);
     return true;
 }
 
@@ -94,7 +111,7 @@ static bool open_by_kind(struct recording *recording, int fd, const char *name, 
     struct stat status = {0};
     fstat(fd, &status);
     if (S_ISREG(status.st_mode))
-        return read_header(recording, fd, add_file(recording, fd)->end, error);
+        return open_file(recording, fd, error);
     if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
         recording->pipe_fd = fd;
         return add_spool(recording, PIPE_SPOOL_CAPACITY, error);
@@ -110,8 +127,10 @@ bool recording_open_fd(struct recording *recording, int fd, const char *name, st
 {
     struct error cause;
     recording_init(recording);
-    if (open_by_kind(recording, fd, name, &cause))
+    if (open_by_kind(recording, fd, name, &cause)) {
+        note_missing_parts(recording);
         return true;
+    }
     recording_deinit(recording);
     return fail(error, "cannot read %s: %s", name, cause.message);
 }
@@ -141,6 +160,7 @@ static bool read_header_when_there(struct recording *recording, struct error *er
     struct error cause;
     if (!read_header(recording, recording->spool->fd, extent.end, &cause))
         return fail(error, "cannot read the pipe: %s", cause.message);
+    note_missing_parts(recording);
     return true;
 }
 
@@ -179,6 +199,11 @@ ssize_t recording_read(struct recording *recording, const struct recording_part 
     size = offset < part->end ? (size_t)MIN(size, part->end - offset) : 0;
     return part->fd >= 0 ? read_at(part->fd, bytes, size, offset)
                          : spool_read(recording->spool, bytes, size, offset);
+}
+
+uint64_t recording_part_end(struct recording *recording, const struct recording_part *part)
+{
+    return recording->spool ? spool_extent(recording->spool).end : part->end;
 }
 
 bool recording_may_grow(struct recording *recording, uint64_t offset)

@@ -36,6 +36,8 @@ bool recording_pump(struct recording *recording, struct error *error);
 void recording_stop_pipe(struct recording *recording);
 ssize_t recording_read(struct recording *recording, const struct recording_part *part, void *bytes,
                        size_t size, uint64_t offset);
+/* The end of what the part holds so far. */
+uint64_t recording_part_end(struct recording *recording, const struct recording_part *part);
 /* Whether more bytes may come after `offset`. */
 bool recording_may_grow(struct recording *recording, uint64_t offset);
 /* Whether the first records are still held. */

@@ -25,6 +25,13 @@ FILL(shared_sum)
                         : counts[COUNT_BLOCKED_BY_DATA] + counts[COUNT_BLOCKED_BY_ADDRESS]);
 }
 
+/* What perf calls merged records. */
+FILL(shared_hitm_and_stores)
+{
+    const struct sums *shared = &sheet->snapshot->totals.shared;
+    set_count(cell, sums_count(shared, SUM_HITM) + shared->counts[COUNT_STORES]);
+}
+
 FILL(other)
 {
     const struct totals *totals = &sheet->snapshot->totals;
@@ -111,6 +118,7 @@ static const struct column shared_list[] = {
     {"shared_stores",           "Stores",                  shared_count, COUNT_STORES,           IF_HARDWARE, 0},
     {"shared_store_l1_hit",     "Stores that hit L1",      shared_count, COUNT_STORE_L1_HIT,     IF_HARDWARE, 0},
     {"shared_store_no_level",   "Stores without level",    shared_count, COUNT_STORE_NO_LEVEL,   IF_HARDWARE, 0},
+    {"shared_hitm_and_stores",  "HITMs and stores",        shared_hitm_and_stores, 0,            IF_HARDWARE, 0},
 };
 /* clang-format on */
 

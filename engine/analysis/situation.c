@@ -49,6 +49,10 @@ static void explain_no_samples(struct snapshot *snapshot, const struct pass *pas
         set_situation(snapshot, SITUATION_NO_SAMPLES,
                       copy_text("No samples: the target exited before one was taken."),
                       "Let it run for a second or more under load.");
+    else if (!snapshot->is_live && pass->workspace->recording.info.notes.count)
+        set_situation(snapshot, SITUATION_NO_SAMPLES,
+                      copy_text("No samples could be read, so nothing can be said about sharing."),
+                      "The notes say what was left unread.");
     else
         set_situation(
             snapshot, SITUATION_NO_SAMPLES,
@@ -62,10 +66,10 @@ static void explain_no_addresses(struct snapshot *snapshot, const struct pass *p
     if (pass->attributions[CODE_UNKNOWN])
         set_situation(
             snapshot, SITUATION_NO_ADDRESSES,
-            format_text(
-                "None of the %" PRIu64
-                " timer samples could be decoded: the binaries that they fall in are not at hand.",
-                samples),
+            format_text("%" PRIu64 " of the %" PRIu64
+                        " timer samples could not be decoded: the binaries "
+                        "that they fall in are not at hand.",
+                        pass->attributions[CODE_UNKNOWN], samples),
             "Open the file where it was recorded, give --symfs, or record with `linescope record`, "
             "whose files stand alone.");
     else
@@ -105,6 +109,14 @@ static void explain_no_sharing(struct snapshot *snapshot, const struct pass *pas
                   "time.");
 }
 
+static bool tracks_data_mappings(const struct recording_info *info)
+{
+    array_each (event, &info->events)
+        if ((*event)->attr.mmap_data)
+            return true;
+    return false;
+}
+
 static void note_limits(struct snapshot *snapshot, const struct pass *pass)
 {
     const struct totals *totals = &snapshot->totals;
@@ -131,6 +143,9 @@ static void note_limits(struct snapshot *snapshot, const struct pass *pass)
     if (pass->without_cpu && pass->evidence == EVIDENCE_TIMER)
         notes_add(notes, "The samples do not name their CPU, so concurrency is inferred from their "
                          "times. Add --sample-cpu to perf record.");
+    if (pass->evidence != EVIDENCE_NONE && !tracks_data_mappings(&pass->workspace->recording.info))
+        notes_add(notes, "The recording has no data mappings, so variables have no names and "
+                         "memory that processes share is not recognised. Add -d to perf record.");
     if (pass->without_cpu && pass->evidence == EVIDENCE_HARDWARE)
         notes_add(notes, "The samples do not name their CPU, so only HITM and peer loads show "
                          "sharing. Add --sample-cpu to perf record.");
@@ -150,9 +165,12 @@ void explain_situation(struct snapshot *snapshot, const struct pass *pass)
     note_limits(snapshot, pass);
     if (snapshot->lines.count || snapshot->finding)
         return;
+    /* A few samples in the C library must not make a missing program look clean. */
+    bool lacks_binaries = pass->workspace->decoder.notes.count &&
+                          pass->attributions[CODE_UNKNOWN] * 2 > pass->samples;
     if (!snapshot->totals.all.counts[COUNT_SAMPLES])
         explain_no_samples(snapshot, pass);
-    else if (snapshot->evidence == EVIDENCE_NONE && !snapshot->is_live)
+    else if ((snapshot->evidence == EVIDENCE_NONE || lacks_binaries) && !snapshot->is_live)
         explain_no_addresses(snapshot, pass);
     else
         explain_no_sharing(snapshot, pass);

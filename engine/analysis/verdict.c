@@ -2,6 +2,8 @@
 
 enum {
     MAX_USES_COMPARED = 512,
+    /* Common bytes are seen; separate ones are only not seen to be common, which takes more. */
+    EVENTS_FOR_TRUE = 4,
     EVENTS_FOR_VERDICT = 8, /* bounces and HITMs; also accesses beside the busiest thread's */
     ACCESSES_TO_OWN_BYTES = 6,
     WEIGHT_FOR_MIXED = 12,
@@ -172,8 +174,10 @@ struct judgement judge_line(const struct tally *tally, const struct line_detail 
         find_conflicts(uses, count, true);
 
     struct weighing weighing = weigh(uses, count);
-    if (detail->bounces + hitms >= EVENTS_FOR_VERDICT && accesses - busiest >= EVENTS_FOR_VERDICT)
-        weighing.judgement.verdict = verdict_of(&weighing);
+    enum verdict verdict = verdict_of(&weighing);
+    uint64_t needed = verdict == VERDICT_TRUE ? EVENTS_FOR_TRUE : EVENTS_FOR_VERDICT;
+    if (detail->bounces + hitms >= needed && accesses - busiest >= needed)
+        weighing.judgement.verdict = verdict;
     map_deinit(&by_bytes);
     map_deinit(&threads);
     return weighing.judgement;

@@ -37,7 +37,7 @@ def test_the_ring_with_hardly_any_hitm():
     first, second = report(CORPUS / "low-latency-lob/c2c_ring.data")["lines"]
     assert (first["address"], first["basis"], first["hitm"]) == ("0x624b89b17180", "hitm", 2)
     assert (first["loads"], first["stores"], second["hitm"]) == (26, 99, 1)
-    assert first["verdict"] in ("true", "unknown")  # all its threads use offset 0
+    assert first["verdict"] == "true"  # all its threads use offset 0
 
 
 def test_a_hardware_trace_is_said_to_be_unread():

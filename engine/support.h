@@ -30,9 +30,10 @@ void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 
-/* These never return NULL: running out of memory aborts. allocate() zeroes. */
+/* These never return NULL: running out of memory aborts. Only allocate() zeroes. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *allocate_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 char *copy_text(const char *text) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 

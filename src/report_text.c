@@ -8,9 +8,22 @@
 #include <inttypes.h>
 #include <limits.h>
 
-enum { PAGE_WIDTH = 80, NAME_WIDTH = 40, STORY_HEIGHT = 24 };
+enum { PAGE_WIDTH = 80, NAME_WIDTH = 40, STORY_HEIGHT = 24, COLUMN_GAP = 2 };
 
-/* Prints the page, without blanks at the ends of its lines, and empties it. */
+/* Holds blanks back until text follows them, so that no line ends in any. Frees the text. */
+static void print_trimmed(FILE *out, char *text, int *blanks)
+{
+    size_t length = strlen(text), kept = length;
+    while (kept && text[kept - 1] == ' ')
+        kept--;
+    for (; kept && *blanks > 0; --*blanks)
+        putc_unlocked(' ', out);
+    fwrite_unlocked(text, 1, kept, out);
+    *blanks += (int)(length - kept);
+    free(text);
+}
+
+/* Prints the page and empties it. */
 static void flush_page(FILE *out, struct page *page)
 {
     int blanks = 0;
@@ -19,14 +32,7 @@ static void flush_page(FILE *out, struct page *page)
             fputc('\n', out);
             blanks = 0;
         }
-        char *printable = text_fit(span->text, INT_MAX);
-        int length = (int)strlen(printable), kept = length;
-        while (kept && printable[kept - 1] == ' ')
-            kept--;
-        if (kept)
-            fprintf(out, "%*s%.*s", blanks, "", kept, printable);
-        blanks = (kept ? 0 : blanks) + length - kept;
-        free(printable);
+        print_trimmed(out, text_fit(span->text, INT_MAX), &blanks);
     }
     if (page->count)
         fputc('\n', out);
@@ -34,41 +40,42 @@ static void flush_page(FILE *out, struct page *page)
     page_init(page, PAGE_WIDTH);
 }
 
-/* With no row, adds the titles. */
-static void add_cells(struct page *page, const struct placement *placement,
-                      const struct sheet *sheet, const struct row *row)
+/* With no row, prints the titles. */
+static void print_cells(FILE *out, const struct placement *placement, const struct sheet *sheet,
+                        const struct row *row)
 {
-    page_line(page, STYLE_PLAIN, "");
+    int blanks = 0;
     array_each (placed, placement) {
         struct cell cell;
         if (placed->column->flags & DECORATION)
             continue;
         if (row)
             column_cell(placed->column, sheet, row, &cell);
-        page_append(page, STYLE_PLAIN, "  ");
-        page_append_owned(page, STYLE_PLAIN,
-                          placed_text(placed, row ? cell_text(&cell) : placed->column->title));
+        char *text = text_fit(row ? cell_text(&cell) : placed->column->title, placed->width);
+        int padding = placed->width - text_width(text);
+        blanks += COLUMN_GAP + (placed->is_number ? padding : 0);
+        print_trimmed(out, text, &blanks);
+        blanks += placed->is_number ? 0 : padding;
     }
+    fputc('\n', out);
 }
 
 /* Prints the table with all its columns, and frees it. */
 static void print_table(FILE *out, struct table *table, const struct sheet *sheet,
                         const struct options *options)
 {
-    struct page page;
-    page_init(&page, PAGE_WIDTH);
     place_columns(&table->placement, table->columns, sheet, table->rows.items, table->rows.count,
                   options->full_symbols ? INT_MAX : NAME_WIDTH);
     if (table->rows.count)
-        add_cells(&page, &table->placement, sheet, NULL);
+        print_cells(out, &table->placement, sheet, NULL);
     array_each (row, &table->rows) {
-        if (row->banner)
-            page_line(&page, STYLE_PLAIN, row->banner);
-        else
-            add_cells(&page, &table->placement, sheet, row);
-        flush_page(out, &page);
+        if (row->banner) {
+            print_trimmed(out, text_fit(row->banner, INT_MAX), &(int){0});
+            fputc('\n', out);
+        } else {
+            print_cells(out, &table->placement, sheet, row);
+        }
     }
-    page_deinit(&page);
     table_deinit(table);
 }
 

@@ -58,7 +58,7 @@ void place_columns(struct placement *placement, const struct columns *columns,
     }
 }
 
-char *placed_text(const struct placed_column *placed, const char *text)
+static char *placed_text(const struct placed_column *placed, const char *text)
 {
     char *fitted = text_fit(text, placed->width);
     int padding = MAX(placed->width - text_width(fitted), 0);

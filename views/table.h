@@ -28,8 +28,6 @@ struct placement {
 void place_columns(struct placement *placement, const struct columns *columns,
                    const struct sheet *sheet, const struct row *rows, size_t row_count,
                    int elastic_limit);
-/* The text padded to the column; to free. */
-char *placed_text(const struct placed_column *placed, const char *text);
 
 struct table {
     const struct columns *columns;

@@ -36,13 +36,10 @@ static void add_users(struct usage *usage, const struct site *site)
     add_cpus(&usage->cpus, site);
 }
 
-static void add_physical_use(const struct tally *tally, struct row_key key, struct usage *usage)
+static void add_physical_use(const struct physical_use *use, struct usage *usage)
 {
-    const struct physical_use *use = map_find(&tally->physical_uses, &key);
-    if (use) {
-        id_list_copy(&usage->memory_nodes, &use->nodes);
-        usage->physical_changes = use->changes;
-    }
+    id_list_copy(&usage->memory_nodes, &use->nodes);
+    usage->physical_changes = use->changes;
 }
 
 static void add_to_node(struct line_access *access, const struct site *site,
@@ -141,7 +138,9 @@ static void finish_row(struct builder *builder, const struct line *line, struct 
         access->code = name_code(builder, row->key.ip, row->busiest->code);
     else if (row->key.object)
         access->code.object = base_name(row->key.object);
-    add_physical_use(tally, row->key, &access->usage);
+    const struct row_physical_use *physical = map_find(&tally->physical_uses, &row->key);
+    if (physical)
+        add_physical_use(&physical->use, &access->usage);
     build_chains(builder, row);
     row->weight = line_weight(builder->snapshot, line, &access->usage.sums);
     access->is_minor = line->basis != BASIS_CONCURRENCY && !row->weight &&
@@ -292,10 +291,7 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
         .share = ranked->share,
         .usage.sums = ranked->sums,
     };
-    add_physical_use(
-        tally,
-        (struct row_key){.detail = (uint32_t)(detail - tally->details.items), .offset = WHOLE_LINE},
-        &line->usage);
+    add_physical_use(&detail->physical, &line->usage);
     build_accesses(builder, detail, line);
     build_threads(tally, detail, line);
     build_trend(tally, detail, line);

@@ -1,12 +1,24 @@
 #include "engine/analysis/line_table.h"
 
-#include "engine/base/map.h"
+#include <sys/mman.h>
 
 enum { FIRST_SLOT_COUNT = 1 << 12, EVICTING_SLOT_COUNT = 1 << 20, TICK_SHIFT = 13 };
 
+#define HUGE_PAGE (2 * MIB)
+
+/* The table is probed at random, so with small pages most probes would also miss the TLB. */
+static struct line_state *allocate_slots(size_t count)
+{
+    size_t size = count * sizeof(struct line_state);
+    void *slots = allocate_aligned(MIN(size, HUGE_PAGE), size);
+    if (size >= HUGE_PAGE)
+        madvise(slots, size, MADV_HUGEPAGE);
+    return memset(slots, 0, size);
+}
+
 void line_table_init(struct line_table *table)
 {
-    *table = (struct line_table){.slots = allocate(FIRST_SLOT_COUNT, sizeof(*table->slots)),
+    *table = (struct line_table){.slots = allocate_slots(FIRST_SLOT_COUNT),
                                  .mask = FIRST_SLOT_COUNT - 1};
 }
 
@@ -19,7 +31,7 @@ void line_table_deinit(struct line_table *table)
 static inline struct line_state *slot_for(const struct line_table *table, uint32_t memory,
                                           uint64_t number)
 {
-    size_t at = hash_mix((uint64_t)memory << 40, number) & table->mask;
+    size_t at = line_table_home(table, memory, number);
     while (table->slots[at].memory &&
            (table->slots[at].number != number || table->slots[at].memory != memory))
         at = (at + 1) & table->mask;
@@ -34,8 +46,7 @@ static void make_room(struct line_table *table)
         detailed += line->detail != 0;
     size_t new_count = evicts && detailed < slot_count / 4 ? slot_count : slot_count * 2;
 
-    struct line_table rebuilt = {allocate(new_count, sizeof(*table->slots)), new_count - 1, 0,
-                                 table->evicted};
+    struct line_table rebuilt = {allocate_slots(new_count), new_count - 1, 0, table->evicted};
     slice_each (line, table->slots, slot_count) {
         if (line->memory && (line->detail || !evicts)) {
             *slot_for(&rebuilt, line->memory, line->number) = *line;

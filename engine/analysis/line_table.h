@@ -1,7 +1,7 @@
 /* The little that is kept of every line: just enough to notice when it starts to bounce. */
 #pragma once
 
-#include "engine/support.h"
+#include "engine/base/map.h"
 
 /*
  * A line bounces when it passes from one thread and CPU to another and on again within this time,
@@ -31,6 +31,13 @@ void line_table_init(struct line_table *table);
 void line_table_deinit(struct line_table *table);
 /* Adds the line if it is new. A full table first drops the lines that have no detail. */
 struct line_state *line_table_find(struct line_table *table, uint32_t memory, uint64_t number);
+
+/* Where the search for a line starts. */
+static inline size_t line_table_home(const struct line_table *table, uint32_t memory,
+                                     uint64_t number)
+{
+    return hash_mix((uint64_t)memory << 40, number) & table->mask;
+}
 
 /* True if this touch completes a bounce. A window of 0 allows none. */
 bool line_touch(struct line_state *line, uint64_t time, uint32_t tid, uint16_t cpu, bool writes,

@@ -132,6 +132,7 @@ static void note_evidence(struct pass *pass, enum evidence evidence, const struc
 static void add_hardware_sample(struct pass *pass, struct observation *seen)
 {
     const struct sample *sample = &seen->record->sample;
+    tally_expect(&pass->tally, reader_coming_address(&pass->reader, sample->event));
     seen->address = sample->address;
     seen->ip = sample->ip;
     seen->amount = sample->weight;

@@ -13,7 +13,7 @@ void tally_init(struct tally *tally, const struct recording_info *info, unsigned
     map_init_for(&tally->seeds, struct seed);
     map_init_for(&tally->classes, struct sample_class);
     map_init_for(&tally->sites, struct site);
-    map_init_for(&tally->physical_uses, struct physical_use);
+    map_init_for(&tally->physical_uses, struct row_physical_use);
     memories_init(&tally->memories);
     line_table_init(&tally->lines);
     interner_init(&tally->chains);
@@ -21,8 +21,10 @@ void tally_init(struct tally *tally, const struct recording_info *info, unsigned
 
 void tally_deinit(struct tally *tally)
 {
-    map_each (struct physical_use, use, &tally->physical_uses)
-        array_free(&use->nodes);
+    map_each (struct row_physical_use, row, &tally->physical_uses)
+        array_free(&row->use.nodes);
+    array_each (detail, &tally->details)
+        array_free(&detail->physical.nodes);
     map_deinit(&tally->seeds);
     map_deinit(&tally->classes);
     map_deinit(&tally->sites);
@@ -107,17 +109,31 @@ struct row_key row_key_of(const struct tally *tally, const struct site *site)
     };
 }
 
-static void track_physical_address(struct tally *tally, struct row_key key, uint64_t address)
+static void move_to(struct physical_use *use, uint64_t address)
 {
-    struct physical_use *use = map_intern(&tally->physical_uses, &key, NULL);
-    if (use->address == address)
-        return;
-    uint32_t node = info_node_of_physical_address(tally->info, address);
-    if (node == UNKNOWN_ID)
-        return;
-    id_list_add(&use->nodes, node);
+    use->changes += use->address != address;
     use->address = address;
-    use->changes++;
+}
+
+/* A row has one offset, so its address can change only when the line itself moves. */
+static void track_physical_address(struct tally *tally, struct line_detail *detail,
+                                   struct site *site, uint64_t address)
+{
+    bool line_moved =
+        !detail->page_moves || (detail->physical.address ^ address) >= tally->line_size;
+    if (line_moved || site->page_moves != detail->page_moves) {
+        uint32_t node = info_node_of_physical_address(tally->info, address);
+        if (node == UNKNOWN_ID)
+            return;
+        struct row_key key = row_key_of(tally, site);
+        struct row_physical_use *row = map_intern(&tally->physical_uses, &key, NULL);
+        move_to(&row->use, address);
+        id_list_add(&row->use.nodes, node);
+        id_list_add(&detail->physical.nodes, node);
+        detail->page_moves += line_moved;
+        site->page_moves = detail->page_moves;
+    }
+    move_to(&detail->physical, address);
 }
 
 struct place observed_data_place(const struct observation *seen)
@@ -164,12 +180,8 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
     detail->shows_sharing |= seen->class->shows_sharing;
     detail->trend[tally->trend_bucket] += seen->class->counts[COUNT_SAMPLES];
 
-    if (record->sample.physical_address) {
-        track_physical_address(tally,
-                               (struct row_key){.detail = detail_index, .offset = WHOLE_LINE},
-                               record->sample.physical_address);
-        track_physical_address(tally, row_key_of(tally, site), record->sample.physical_address);
-    }
+    if (record->sample.physical_address)
+        track_physical_address(tally, detail, site, record->sample.physical_address);
 }
 
 static uint64_t line_id(const struct tally *tally, const struct line_state *line)
@@ -195,6 +207,8 @@ void tally_observe(struct tally *tally, const struct observation *seen)
         seen->in_kernel_memory
             ? memories_kernel_address(&tally->memories, seen->address)
             : memories_address(&tally->memories, seen->process, seen->data_mapping, seen->address);
+    tally->recent_memory = at.memory;
+    tally->recent_shift = at.offset - seen->address;
     uint16_t offset = at.offset & (tally->line_size - 1);
     struct line_state *line =
         line_table_find(&tally->lines, at.memory, at.offset >> __builtin_ctz(tally->line_size));

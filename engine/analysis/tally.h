@@ -9,7 +9,7 @@
 #include "engine/analysis/memory.h"
 #include "engine/decode/access.h"
 
-enum { BOUNCES_TO_LIST = 3, TREND_BUCKETS = 16, WHOLE_LINE = UINT16_MAX };
+enum { BOUNCES_TO_LIST = 3, TREND_BUCKETS = 16 };
 
 struct frame {
     uint64_t address;
@@ -37,7 +37,13 @@ struct site {
     const struct object *region;
     const char *thread_name;
     uint32_t pid;
-    uint32_t next; /* the line's next site: an index plus one, or 0 */
+    uint32_t page_moves; /* its line's, when its row last heard of the physical address */
+    uint32_t next;       /* the line's next site: an index plus one, or 0 */
+};
+
+struct physical_use {
+    uint64_t address, changes;
+    struct id_list nodes;
 };
 
 struct line_detail {
@@ -46,20 +52,21 @@ struct line_detail {
     uint32_t first_site;
     bool shows_sharing;
     bool is_incomplete;
+    uint32_t page_moves; /* how often the line has been at another physical address */
+    struct physical_use physical;
     uint32_t trend[TREND_BUCKETS];
 };
 
-/* What tells a pareto row from the others of its line; with WHOLE_LINE, the line itself. */
+/* What tells a pareto row from the others of its line. */
 struct row_key {
     uint64_t ip;
     const char *object;
     uint32_t detail, offset, pid, tid;
 };
 
-struct physical_use {
+struct row_physical_use {
     struct row_key key;
-    uint64_t address, changes;
-    struct id_list nodes;
+    struct physical_use use;
 };
 
 struct tally {
@@ -69,6 +76,8 @@ struct tally {
     struct map seeds; /* ids of the lines to detail from their first sample */
     struct memories memories;
     struct line_table lines;
+    uint32_t recent_memory;
+    uint64_t recent_shift; /* from an address to its offset in that memory */
     ARRAY(struct line_detail) details;
     struct map classes, sites, physical_uses;
     struct interner chains;
@@ -103,6 +112,18 @@ void tally_count_sample(struct tally *tally, uint64_t time);
 /* The class is valid until the next call. */
 struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64_t amount);
 void tally_observe(struct tally *tally, const struct observation *seen);
+
+/* Starts to fetch the line of an address that is coming, guessing that its memory is the last one.
+ */
+static inline void tally_expect(const struct tally *tally, uint64_t address)
+{
+    uint64_t number = (address + tally->recent_shift) >> __builtin_ctz(tally->line_size);
+    const struct line_state *home =
+        &tally->lines.slots[line_table_home(&tally->lines, tally->recent_memory, number)];
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 1);
+    __asm__ volatile(""); /* or gcc drops the call as one without effect */
+}
 
 struct place observed_data_place(const struct observation *seen);
 struct row_key row_key_of(const struct tally *tally, const struct site *site);

@@ -45,6 +45,11 @@ void *reallocate(void *memory, size_t count, size_t size)
     return or_abort(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
+void *allocate_aligned(size_t alignment, size_t size)
+{
+    return or_abort(aligned_alloc(alignment, size));
+}
+
 char *copy_text(const char *text)
 {
     return or_abort(strdup(text));

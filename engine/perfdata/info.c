@@ -71,27 +71,53 @@ void attr_from_bytes(struct perf_event_attr *attr, const uint8_t *bytes, size_t 
         swap_attr(attr);
 }
 
-static uint8_t bytes_for(uint64_t sample_type, uint64_t fields)
+/* Gives the field's offset and moves on past it, or 0 if the event lacks it. */
+static uint8_t place_field(uint64_t present, uint8_t *offset)
 {
-    return (uint8_t)(8 * __builtin_popcountll(sample_type & fields));
+    if (!present)
+        return 0;
+    *offset += 8;
+    return *offset - 8;
+}
+
+static struct field_offsets layout_of(const struct perf_event_attr *attr)
+{
+    uint64_t type = attr->sample_type;
+    struct field_offsets layout = {0};
+    uint8_t at = sizeof(struct perf_event_header);
+    layout.id = place_field(type & PERF_SAMPLE_IDENTIFIER, &at);
+    layout.ip = place_field(type & PERF_SAMPLE_IP, &at);
+    layout.thread = place_field(type & PERF_SAMPLE_TID, &at);
+    layout.time = place_field(type & PERF_SAMPLE_TIME, &at);
+    layout.address = place_field(type & PERF_SAMPLE_ADDR, &at);
+    uint8_t plain_id = place_field(type & PERF_SAMPLE_ID, &at);
+    place_field(type & PERF_SAMPLE_STREAM_ID, &at);
+    layout.cpu = place_field(type & PERF_SAMPLE_CPU, &at);
+    layout.period = place_field(type & PERF_SAMPLE_PERIOD, &at);
+    layout.head_size = at;
+    layout.id = layout.id ? layout.id : plain_id;
+
+    at = 8;
+    layout.weight = place_field(type & PERF_SAMPLE_WEIGHT_TYPE, &at);
+    layout.data_source = place_field(type & PERF_SAMPLE_DATA_SRC, &at);
+    place_field(type & PERF_SAMPLE_TRANSACTION, &at);
+    layout.middle_size = at - 8;
+
+    at = 8;
+    type = attr->sample_id_all ? type : 0;
+    layout.trailer_id = place_field(type & PERF_SAMPLE_IDENTIFIER, &at);
+    place_field(type & PERF_SAMPLE_CPU, &at);
+    place_field(type & PERF_SAMPLE_STREAM_ID, &at);
+    plain_id = place_field(type & PERF_SAMPLE_ID, &at);
+    layout.trailer_time = place_field(type & PERF_SAMPLE_TIME, &at);
+    layout.trailer_id = layout.trailer_id ? layout.trailer_id : plain_id;
+    return layout;
 }
 
 struct event *info_add_event(struct recording_info *info, const struct perf_event_attr *attr)
 {
-    const uint64_t before_sample_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-    const uint64_t from_trailer_time = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-    uint64_t type = attr->sample_type;
-
     struct event *event = allocate(1, sizeof(*event));
-    event->attr = *attr;
-    if (attr->sample_id_all)
-        event->trailer_size = bytes_for(type, from_trailer_time | PERF_SAMPLE_TID);
-    if (type & PERF_SAMPLE_TIME) {
-        event->sample_time_at =
-            sizeof(struct perf_event_header) + bytes_for(type, before_sample_time);
-        event->trailer_time_at = attr->sample_id_all ? bytes_for(type, from_trailer_time) : 0;
-    }
+    *event = (struct event){.attr = *attr, .layout = layout_of(attr)};
     *array_push(&info->events) = event;
     return event;
 }

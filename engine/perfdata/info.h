@@ -14,13 +14,21 @@ struct build_id {
     uint32_t size; /* 0 when unknown */
 };
 
+/* Where a record's fields lie, in bytes; 0 for a field that it lacks. */
+struct field_offsets {
+    /* From the start of a sample, up to the fields of varying size. */
+    uint8_t id, ip, thread, time, address, cpu, period, head_size;
+    /* From the word before the end of those, so that no offset is 0. */
+    uint8_t weight, data_source, middle_size;
+    /* From the end of any other record. */
+    uint8_t trailer_id, trailer_time;
+};
+
 struct event {
     struct perf_event_attr attr;
+    struct field_offsets layout;
     char *name;
     ARRAY(uint64_t) ids;
-    /* In bytes from the start of a sample or the end of another record; 0 without a time. */
-    uint8_t sample_time_at, trailer_time_at;
-    uint8_t trailer_size;
 };
 
 struct cpu_place {

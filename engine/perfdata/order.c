@@ -6,6 +6,7 @@ void order_deinit(struct order *order)
     array_free(&order->arenas[1]);
     array_free(&order->queue);
     array_free(&order->scratch);
+    array_free(&order->run_ends);
 }
 
 static void drop_delivered(struct order *order)
@@ -38,31 +39,54 @@ static size_t end_of_run(const struct queued_record *records, size_t start, size
     return end;
 }
 
+/* Merges from[left..middle) and from[middle..end) into the same places of `to`. */
+static void merge_runs(const struct queued_record *from, struct queued_record *to, size_t left,
+                       size_t middle, size_t end)
+{
+    const struct queued_record *first = from + left, *second = from + middle;
+    for (to += left; first < from + middle && second < from + end; to++) {
+        bool take_second = second->time < first->time;
+        *to = *(take_second ? second : first);
+        second += take_second;
+        first += !take_second;
+    }
+    to = mempcpy(to, first, (size_t)(from + middle - first) * sizeof(*to));
+    memcpy(to, second, (size_t)(from + end - second) * sizeof(*to));
+}
+
 /* A stable merge sort that starts from the runs which each ring already delivers. */
 static void sort_queue(struct order *order)
 {
-    size_t count = order->queue.count;
-    array_reserve(&order->scratch, count);
-    while (end_of_run(order->queue.items, 0, count) < count) {
-        const struct queued_record *from = order->queue.items;
-        struct queued_record *to = order->scratch.items;
-        for (size_t left = 0, end; left < count; left = end) {
-            size_t middle = end_of_run(from, left, count), right = middle;
-            end = end_of_run(from, middle, count);
-            while (left < middle && right < end) {
-                bool take_right = from[right].time < from[left].time;
-                *to++ = from[take_right ? right : left];
-                right += take_right;
-                left += !take_right;
-            }
-            to = mempcpy(to, from + left, (middle - left) * sizeof(*to));
-            to = mempcpy(to, from + right, (end - right) * sizeof(*to));
-        }
-        __typeof__(order->queue) merged = order->scratch;
-        order->scratch = order->queue;
-        order->queue = merged;
-        order->queue.count = count;
+    struct queued_record *queue = order->queue.items;
+    size_t count = order->queue.count, start = end_of_run(queue, 0, count);
+    if (start == count)
+        return;
+    /* Of the records that are in order already, only those newer than a later one must move. */
+    uint64_t oldest = UINT64_MAX;
+    order->run_ends.count = 0;
+    for (size_t at = start; at < count; at = end_of_run(queue, at, count)) {
+        oldest = MIN(oldest, queue[at].time);
+        *array_push(&order->run_ends) = at;
     }
+    *array_push(&order->run_ends) = count;
+    while (start > 0 && queue[start - 1].time > oldest)
+        start--;
+
+    array_reserve(&order->scratch, count);
+    struct queued_record *from = queue, *to = order->scratch.items;
+    size_t *ends = order->run_ends.items;
+    for (size_t runs = order->run_ends.count; runs > 1; runs = (runs + 1) / 2) {
+        for (size_t run = 0, left = start; run < runs; run += 2) {
+            size_t end = ends[MIN(run + 1, runs - 1)];
+            merge_runs(from, to, left, ends[run], end);
+            left = ends[run / 2] = end;
+        }
+        struct queued_record *merged = to;
+        to = from;
+        from = merged;
+    }
+    if (from != queue)
+        memcpy(queue + start, from + start, (count - start) * sizeof(*queue));
 }
 
 void order_end_round(struct order *order)

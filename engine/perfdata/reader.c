@@ -2,7 +2,7 @@
 
 #include "engine/perfdata/features.h"
 
-enum { AUX_KIND_ARM_SPE = 4 };
+enum { AUX_KIND_ARM_SPE = 4, LOOK_AHEAD = 8 };
 
 void reader_init(struct reader *reader, struct recording *recording, size_t round_limit,
                  uint64_t from_time)
@@ -179,6 +179,21 @@ enum read_result reader_next(struct reader *reader, struct record *record)
         reader->unreadable++;
         reader->unreadable_samples += raw.type == PERF_RECORD_SAMPLE;
     }
+}
+
+uint64_t reader_coming_address(const struct reader *reader, const struct event *event)
+{
+    bool swapped = reader->recording->info.swapped;
+    const uint8_t *later = order_peek(&reader->order, 2 * LOOK_AHEAD),
+                  *bytes = order_peek(&reader->order, LOOK_AHEAD);
+    if (later) {
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + 64);
+    }
+    if (!bytes || !event->layout.address ||
+        raw_record_at(bytes, swapped).size < event->layout.address + 8)
+        return 0;
+    return load_u64(bytes + event->layout.address, swapped);
 }
 
 double reader_progress(const struct reader *reader)

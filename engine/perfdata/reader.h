@@ -32,5 +32,7 @@ void reader_init(struct reader *reader, struct recording *recording, size_t roun
 void reader_deinit(struct reader *reader);
 /* The record is valid until the next call. */
 enum read_result reader_next(struct reader *reader, struct record *record);
+/* A guess at the data address of a sample that is soon to come, for prefetching; or 0. */
+uint64_t reader_coming_address(const struct reader *reader, const struct event *event);
 /* From 0 to 1. */
 double reader_progress(const struct reader *reader);

@@ -4,41 +4,30 @@
 
 enum { FORMAT_LOST = 1 << 4, BRANCH_COUNTERS = 1 << 19 };
 
-/* All events of a recording keep their id in one place, so the first tells where. */
-static const struct event *event_of(const struct recording_info *info, const struct raw_record *raw)
+/* The word at one offset of a sample, or at another from the end of any other record; else 0. */
+static inline uint64_t word_of(const struct raw_record *raw, size_t in_sample, size_t from_end,
+                               bool swapped)
 {
-    if (info->events.count <= 1)
-        return info->events.count ? info->events.items[0] : NULL;
-
-    const struct event *first = info->events.items[0];
-    uint64_t type = first->attr.sample_type;
-    bool is_sample = raw->type == PERF_RECORD_SAMPLE;
-    if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) || (!is_sample && !first->trailer_size))
-        return first;
-
-    uint64_t between = is_sample
-                           ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
-                           : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-    size_t skipped =
-        type & PERF_SAMPLE_IDENTIFIER ? 0 : 8 * (size_t)__builtin_popcountll(type & between);
-    if (raw->size < RECORD_HEADER_SIZE + skipped + 8)
-        return NULL;
-    size_t at = is_sample ? RECORD_HEADER_SIZE + skipped : raw->size - skipped - 8;
-    uint64_t id = load_u64(raw->bytes + at, info->swapped);
-    const struct event *event = id ? info_event_with_id(info, id) : first;
-    return event || is_sample ? event : first;
+    size_t at = raw->type == PERF_RECORD_SAMPLE ? in_sample : raw->size - MIN(from_end, raw->size);
+    return at >= RECORD_HEADER_SIZE && at + 8 <= raw->size ? load_u64(raw->bytes + at, swapped) : 0;
 }
 
-static uint64_t time_of(const struct event *event, const struct raw_record *raw, bool swapped)
+/* All events of a recording keep their id in one place, so the first tells where. */
+static inline const struct event *event_of(const struct recording_info *info,
+                                           const struct raw_record *raw)
 {
-    size_t at = event->sample_time_at;
-    if (raw->type != PERF_RECORD_SAMPLE)
-        at = event->trailer_time_at && raw->size > event->trailer_time_at
-                 ? raw->size - event->trailer_time_at
-                 : 0;
-    if (at < RECORD_HEADER_SIZE || at + 8 > raw->size)
-        return 0;
-    uint64_t time = load_u64(raw->bytes + at, swapped);
+    const struct event *first = info->events.count ? info->events.items[0] : NULL;
+    if (info->events.count <= 1)
+        return first;
+    uint64_t id = word_of(raw, first->layout.id, first->layout.trailer_id, info->swapped);
+    const struct event *event = id ? info_event_with_id(info, id) : first;
+    return event || raw->type == PERF_RECORD_SAMPLE ? event : first;
+}
+
+static inline uint64_t time_of(const struct event *event, const struct raw_record *raw,
+                               bool swapped)
+{
+    uint64_t time = word_of(raw, event->layout.time, event->layout.trailer_time, swapped);
     return time == UINT64_MAX ? 0 : time;
 }
 
@@ -108,39 +97,42 @@ static void parse_varying_fields(struct cursor *body, const struct perf_event_at
     }
 }
 
-static inline uint64_t take_if(struct cursor *body, uint64_t present)
+static inline uint64_t field_at(const uint8_t *start, size_t offset, bool swapped)
 {
-    return present ? take_u64(body) : 0;
+    return offset ? load_u64(start + offset, swapped) : 0;
 }
 
-static bool parse_sample(const struct event *event, struct cursor body, struct record *record)
+static inline uint32_t id_at(const uint8_t *start, size_t offset, size_t half, bool swapped)
+{
+    return offset ? load_u32(start + offset + half * 4, swapped) : UNKNOWN_ID;
+}
+
+/* Always inlined, so that each byte order gets its own copy without tests. */
+static inline __attribute__((always_inline)) bool parse_sample(const struct event *event,
+                                                               const struct raw_record *raw,
+                                                               bool swapped,
+                                                               struct record *restrict record)
 {
     const uint64_t varying = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
                              PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
                              PERF_SAMPLE_STACK_USER;
+    const struct field_offsets *layout = &event->layout;
     uint64_t type = event->attr.sample_type;
     struct sample *sample = &record->sample;
+    struct cursor body = cursor_over(raw->bytes, raw->size, swapped);
+    const uint8_t *head = take_bytes(&body, layout->head_size);
+    if (!head)
+        return false;
 
+    record->pid = id_at(head, layout->thread, 0, swapped);
+    record->tid = id_at(head, layout->thread, 1, swapped);
     sample->event = event;
-    sample->id = take_if(&body, type & PERF_SAMPLE_IDENTIFIER);
-    sample->ip = take_if(&body, type & PERF_SAMPLE_IP);
-    if (type & PERF_SAMPLE_TID) {
-        record->pid = take_u32(&body);
-        record->tid = take_u32(&body);
-    }
-    take_if(&body, type & PERF_SAMPLE_TIME);
-    sample->address = take_if(&body, type & PERF_SAMPLE_ADDR);
-    if (type & PERF_SAMPLE_ID)
-        sample->id = take_u64(&body);
-    take_if(&body, type & PERF_SAMPLE_STREAM_ID);
-    sample->cpu = UNKNOWN_ID;
-    if (type & PERF_SAMPLE_CPU) {
-        sample->cpu = take_u32(&body);
-        take_u32(&body);
-    }
-    sample->period = type & PERF_SAMPLE_PERIOD ? take_u64(&body)
-                     : event->attr.freq        ? 0
-                                               : event->attr.sample_period;
+    sample->id = field_at(head, layout->id, swapped);
+    sample->ip = field_at(head, layout->ip, swapped);
+    sample->address = field_at(head, layout->address, swapped);
+    sample->cpu = id_at(head, layout->cpu, 0, swapped);
+    sample->period = layout->period || event->attr.freq ? field_at(head, layout->period, swapped)
+                                                        : event->attr.sample_period;
 
     sample->chain = sample->registers = (struct words){0};
     sample->payload = (struct cursor){0};
@@ -151,14 +143,15 @@ static bool parse_sample(const struct event *event, struct cursor body, struct r
         body = rest;
     }
 
-    sample->weight = take_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE);
-    if (type & PERF_SAMPLE_WEIGHT_STRUCT)
-        sample->weight &= UINT32_MAX;
-    sample->data_source = take_if(&body, type & PERF_SAMPLE_DATA_SRC);
-    take_if(&body, type & PERF_SAMPLE_TRANSACTION);
+    const uint8_t *middle = take_bytes(&body, layout->middle_size);
+    if (!middle)
+        return false;
+    sample->weight = field_at(middle - 8, layout->weight, swapped) &
+                     (type & PERF_SAMPLE_WEIGHT_STRUCT ? UINT32_MAX : UINT64_MAX);
+    sample->data_source = field_at(middle - 8, layout->data_source, swapped);
     if ((type & PERF_SAMPLE_REGS_INTR) && take_u64(&body))
         take_words(&body, __builtin_popcountll(event->attr.sample_regs_intr));
-    sample->physical_address = take_if(&body, type & PERF_SAMPLE_PHYS_ADDR);
+    sample->physical_address = type & PERF_SAMPLE_PHYS_ADDR ? take_u64(&body) : 0;
     return !body.overrun;
 }
 
@@ -233,7 +226,8 @@ static bool parse_sideband(struct cursor body, struct record *record)
         break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
-        take_if(&body, record->type == PERF_RECORD_LOST);
+        if (record->type == PERF_RECORD_LOST)
+            take_u64(&body); /* the event's id */
         record->lost.count = take_u64(&body);
         record->lost.per_event = record->type == PERF_RECORD_LOST_SAMPLES;
         record->type = PERF_RECORD_LOST;
@@ -255,7 +249,10 @@ bool record_parse(const struct recording_info *info, const struct raw_record *ra
     record->misc = raw->misc;
     record->pid = record->tid = UNKNOWN_ID;
     record->time = event ? time_of(event, raw, info->swapped) : 0;
-    if (raw->type == PERF_RECORD_SAMPLE)
-        return event && parse_sample(event, raw_record_body(raw, info->swapped), record);
-    return parse_sideband(raw_record_body(raw, info->swapped), record);
+    if (raw->type != PERF_RECORD_SAMPLE)
+        return parse_sideband(raw_record_body(raw, info->swapped), record);
+    if (!event)
+        return false;
+    return info->swapped ? parse_sample(event, raw, true, record)
+                         : parse_sample(event, raw, false, record);
 }

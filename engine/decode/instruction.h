@@ -38,6 +38,8 @@ struct instruction {
     uint64_t written;        /* a bit for each register */
     uint8_t assigned;        /* the register that gets `value`, or NO_REGISTER */
     struct formula value;
+    uint8_t moved; /* the register that is just copied from or to memory, or NO_REGISTER */
+    bool calls;
     uint8_t operand_count;
     struct memory_operand operands[2];
 };

@@ -115,6 +115,18 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
     instruction->value = value;
 }
 
+static uint8_t moved_register(const ZydisDecodedInstruction *decoded,
+                              const ZydisDecodedOperand *operands)
+{
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_MOV)
+        return NO_REGISTER;
+    bool stores = operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
+    return operands[stores].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                   operands[!stores].type == ZYDIS_OPERAND_TYPE_MEMORY
+               ? perf_register(operands[stores].reg.value)
+               : NO_REGISTER;
+}
+
 static void find_flow(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
                       struct instruction *instruction)
 {
@@ -158,6 +170,8 @@ static bool decode_in_mode(ZydisMachineMode mode, ZydisStackWidth stack_width, c
         .size = decoded.length,
         .condition = NO_CONDITION,
         .assigned = NO_REGISTER,
+        .moved = moved_register(&decoded, operands),
+        .calls = decoded.meta.category == ZYDIS_CATEGORY_CALL,
         .fuses = decoded.mnemonic == ZYDIS_MNEMONIC_CMP || decoded.mnemonic == ZYDIS_MNEMONIC_TEST,
     };
     slice_each (operand, operands, decoded.operand_count) {

@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-enum { MAX_SCOPE_DEPTH = 128 };
-
 static int by_start(const void *left, const void *right)
 {
     return compare_numbers(((const struct unit_range *)left)->start,
@@ -17,6 +15,8 @@ void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
         .dwarf = binary->elf ? dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL) : NULL};
     if (!debug_info->dwarf && debug->elf)
         debug_info->dwarf = dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
+    if (debug_info->dwarf && binary->elf)
+        debug_info->call_frames = dwarf_getcfi_elf(binary->elf);
 
     /* libdw's own lookup needs .debug_aranges, which clang leaves out. */
     Dwarf_Die unit;
@@ -32,6 +32,9 @@ void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
 
 void debug_info_deinit(struct debug_info *debug_info)
 {
+    if (debug_info->call_frames)
+        dwarf_cfi_end(debug_info->call_frames);
+    debug_info->call_frames = NULL;
     dwarf_end(debug_info->dwarf);
     debug_info->dwarf = NULL;
     array_free(&debug_info->ranges);
@@ -52,11 +55,20 @@ static const struct unit_range *unit_holding(const struct debug_info *debug_info
                : NULL;
 }
 
-static bool find_scope_within(Dwarf_Die *parent, uint64_t address, int depth, Dwarf_Die *found)
+bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
+{
+    if (dwarf_dieoffset(entry) <= *reached)
+        return false;
+    *reached = dwarf_dieoffset(entry);
+    return true;
+}
+
+static bool find_scope_within(Dwarf_Die *parent, uint64_t address, int depth, Dwarf_Off *reached,
+                              Dwarf_Die *found)
 {
     Dwarf_Die child;
-    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child); !at_end;
-         at_end = dwarf_siblingof(&child, &child)) {
+    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
+         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
         bool holds_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
                           tag == DW_TAG_lexical_block;
@@ -68,7 +80,7 @@ static bool find_scope_within(Dwarf_Die *parent, uint64_t address, int depth, Dw
         bool may_nest = tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
                         tag == DW_TAG_class_type || tag == DW_TAG_subprogram ||
                         tag == DW_TAG_lexical_block;
-        if (may_nest && find_scope_within(&child, address, depth + 1, found))
+        if (may_nest && find_scope_within(&child, address, depth + 1, reached, found))
             return true;
     }
     return false;
@@ -83,12 +95,13 @@ bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address, st
     Dwarf_Die scope = range->unit;
     do
         *array_push(scopes) = scope;
-    while (scopes->count < MAX_SCOPE_DEPTH &&
-           find_scope_within(&scopes->items[scopes->count - 1], address, 0, &scope));
+    while (
+        scopes->count < MAX_SCOPE_DEPTH &&
+        find_scope_within(&scopes->items[scopes->count - 1], address, 0, &(Dwarf_Off){0}, &scope));
     return true;
 }
 
-static bool is_system_source(const char *path)
+bool is_system_source(const char *path)
 {
     return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
            starts_with(path, "/rustc/") || starts_with(path, "/usr/src/rustc") ||

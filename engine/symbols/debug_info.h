@@ -5,13 +5,16 @@
 
 #include <elfutils/libdw.h>
 
+enum { MAX_SCOPE_DEPTH = 128 };
+
 struct unit_range {
     uint64_t start, end;
     Dwarf_Die unit;
 };
 
 struct debug_info {
-    Dwarf *dwarf; /* NULL without DWARF */
+    Dwarf *dwarf;           /* NULL without DWARF */
+    Dwarf_CFI *call_frames; /* may be NULL */
     ARRAY(struct unit_range) ranges;
 };
 
@@ -32,6 +35,9 @@ void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
 void debug_info_deinit(struct debug_info *debug_info);
 bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address,
                        struct scopes *scopes);
+bool is_system_source(const char *path);
+/* Damaged sibling links can lead a walk over the same entries again and again. */
+bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached);
 /* Code inlined from a system header is credited to the line that called it. */
 bool debug_info_line(const struct debug_info *debug_info, uint64_t address,
                      struct source_line *found);

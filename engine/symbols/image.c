@@ -85,6 +85,7 @@ bool image_init(struct image *image, const struct object *object,
 
 void image_deinit(struct image *image)
 {
+    globals_deinit(&image->globals);
     debug_info_deinit(&image->debug_info);
     symbol_table_deinit(&image->symbols);
     binary_close(&image->binary);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/symbols/debug_info.h"
+#include "engine/symbols/globals.h"
 #include "engine/symbols/symbol_table.h"
 
 struct image {
@@ -9,6 +10,7 @@ struct image {
     struct symbol_table symbols;
     struct debug_info debug_info;
     bool debug_info_loaded;
+    struct globals globals;
     bool is_kernel;
     uint64_t kernel_shift; /* from recorded addresses to those of the symbols */
 };

@@ -6,6 +6,7 @@
 struct name_key {
     struct place place;
     uint64_t kind;
+    struct byte_range bytes;
 };
 
 struct answer {
@@ -24,6 +25,12 @@ struct image_entry {
     struct image *image;
 };
 
+struct trace_entry {
+    struct place key;
+    bool is_known;
+    struct traced_access access;
+};
+
 struct namer {
     const struct naming_options *options;
     int doorbell;
@@ -38,7 +45,7 @@ struct namer {
     bool stopping;
 
     /* The namer's thread alone uses these. */
-    struct map images;
+    struct map images, traces;
     struct interner texts;
 };
 
@@ -80,6 +87,9 @@ static struct name name_from_list(struct namer *namer, const struct request *req
                    &(struct source_line){fields[SOURCE_FILE],
                                          (int)strtol(fields[SOURCE_LINE], NULL, 10),
                                          fields[FUNCTION]});
+    /* A data row has the member's path for a function, and its declaration for a source. */
+    if (request->key.kind == NAME_GLOBAL_FIELD && *fields[FUNCTION])
+        name.field = field_from_text(name.symbol, fields[FUNCTION], name.source, &namer->texts);
     free(line);
     return name;
 }
@@ -102,6 +112,33 @@ static struct image *image_for(struct namer *namer, const struct request *reques
     return entry->image;
 }
 
+static const struct field *find_field(struct namer *namer, struct image *image,
+                                      const struct name_key *key, uint64_t address)
+{
+    uint16_t size = (uint16_t)key->bytes.size;
+    if (key->kind == NAME_GLOBAL_FIELD)
+        return field_of_global(&image->globals, address, size, &namer->texts);
+    bool is_new;
+    struct trace_entry *trace = map_intern(&namer->traces, &key->place, &is_new);
+    struct traced_access *access = &trace->access;
+    if (is_new)
+        trace->is_known = trace_access(image, address, &namer->texts, access);
+    if (!trace->is_known)
+        return NULL;
+    return key->kind == NAME_NEARBY_FIELD
+               ? field_of_traced(access, key->bytes.offset, size, &namer->texts)
+               : field_of_traced(access, access->offset, access->size, &namer->texts);
+}
+
+/* Does a part of the reading that the request waits for. True when none is left. */
+static bool prepare(struct namer *namer, const struct request *request)
+{
+    if (request->key.kind < NAME_GLOBAL_FIELD || namer->options->known_names)
+        return true;
+    struct image *image = image_for(namer, request);
+    return globals_read_more(&image->globals, image_debug_info(image));
+}
+
 static struct name find_name(struct namer *namer, const struct request *request)
 {
     if (namer->options->known_names)
@@ -119,7 +156,9 @@ static struct name find_name(struct namer *namer, const struct request *request)
         return name;
 
     struct source_line line;
-    if (request->key.kind != NAME_SOURCE) {
+    if (request->key.kind >= NAME_GLOBAL_FIELD) {
+        name.field = find_field(namer, image, &request->key, address);
+    } else if (request->key.kind != NAME_SOURCE) {
         const struct symbol *symbol = symbol_containing(&image->symbols, address);
         if (symbol) {
             name.symbol = keep_text(namer, demangle(symbol->name));
@@ -154,8 +193,13 @@ static void *serve_requests(void *argument)
             continue;
         }
         pthread_mutex_unlock(&namer->lock);
-        struct name name = find_name(namer, &request);
+        bool is_ready = prepare(namer, &request);
+        struct name name = is_ready ? find_name(namer, &request) : (struct name){0};
         pthread_mutex_lock(&namer->lock);
+        if (!is_ready) { /* quicker requests get their turn meanwhile */
+            *array_push(&namer->requests[request.key.kind]) = request;
+            continue;
+        }
         ((struct answer *)map_intern(&namer->answers, &request.key, NULL))->name = name;
         namer->progress.answered++;
     }
@@ -170,6 +214,7 @@ static void namer_free(struct namer *namer)
         free(entry->image);
     }
     map_deinit(&namer->images);
+    map_deinit(&namer->traces);
     map_deinit(&namer->answers);
     interner_deinit(&namer->texts);
     slice_each (queue, namer->requests, NAME_KIND_COUNT)
@@ -187,6 +232,7 @@ struct namer *namer_create(const struct naming_options *options, int doorbell, s
                             .has_work = PTHREAD_COND_INITIALIZER};
     map_init_for(&namer->answers, struct answer);
     map_init_for(&namer->images, struct image_entry);
+    map_init_for(&namer->traces, struct trace_entry);
     interner_init(&namer->texts);
     if (start_thread(&namer->thread, "namer", serve_requests, namer, error))
         return namer;
@@ -209,13 +255,19 @@ void namer_destroy(struct namer *namer)
 struct name namer_ask(struct namer *namer, struct place place, enum name_kind kind,
                       const struct object *kernel)
 {
+    return namer_ask_field(namer, place, kind, (struct byte_range){0}, kernel);
+}
+
+struct name namer_ask_field(struct namer *namer, struct place place, enum name_kind kind,
+                            struct byte_range bytes, const struct object *kernel)
+{
     const struct object *owner =
         place.object && place.object->kind == OBJECT_MODULE ? kernel : place.object;
     if (!owner || owner->kind == OBJECT_ANONYMOUS ||
         (kind == NAME_SOURCE && namer->options->without_source))
         return (struct name){0};
 
-    const struct name_key key = {place, kind};
+    const struct name_key key = {place, kind, bytes};
     bool is_new;
     pthread_mutex_lock(&namer->lock);
     struct name name = ((struct answer *)map_intern(&namer->answers, &key, &is_new))->name;

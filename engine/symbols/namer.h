@@ -2,10 +2,23 @@
 #pragma once
 
 #include "engine/naming.h"
+#include "engine/symbols/fields.h"
 #include "engine/symbols/object.h"
 
 /* In the order in which they are served, the quick ones first. */
-enum name_kind { NAME_CODE, NAME_DATA, NAME_SOURCE, NAME_KIND_COUNT };
+enum name_kind {
+    NAME_CODE,
+    NAME_DATA,
+    NAME_SOURCE,
+    NAME_GLOBAL_FIELD,   /* at a place in data */
+    NAME_ACCESSED_FIELD, /* that the instruction at a place accesses */
+    NAME_NEARBY_FIELD,   /* at other bytes of the object that it accesses */
+    NAME_KIND_COUNT
+};
+
+struct byte_range {
+    uint64_t offset, size; /* a size of 0 is unknown */
+};
 
 /* What is unknown is NULL. The texts last as long as the namer. */
 struct name {
@@ -14,6 +27,7 @@ struct name {
     bool outside_object; /* anonymous memory that follows a file, but is not its .bss */
     const char *function, *source_path, *source;
     int source_line;
+    const struct field *field;
 };
 
 struct namer;
@@ -24,6 +38,8 @@ void namer_destroy(struct namer *namer);
 /* Gives an empty name until the answer is there. `kernel` may be NULL. */
 struct name namer_ask(struct namer *namer, struct place place, enum name_kind kind,
                       const struct object *kernel);
+struct name namer_ask_field(struct namer *namer, struct place place, enum name_kind kind,
+                            struct byte_range bytes, const struct object *kernel);
 
 struct namer_progress {
     uint64_t asked, answered;

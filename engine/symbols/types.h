@@ -1,0 +1,50 @@
+/* From a DWARF type and an offset in it to the members and elements that lie there. */
+#pragma once
+
+#include "engine/base/map.h"
+
+#include <elfutils/libdw.h>
+
+enum { MAX_PATH_STEPS = 12 };
+
+struct path_step {
+    const char *text;        /* ".head" or "[3]" */
+    const char *declaration; /* "queue.h:12": of the member, or of an element's type; or NULL */
+    uint64_t size;
+    uint64_t offset; /* of the byte that was asked for, within this step */
+};
+
+struct member_path {
+    size_t count;
+    struct path_step steps[MAX_PATH_STEPS];
+};
+
+struct member_lookup {
+    struct member_path path;
+    Dwarf_Die step_types[MAX_PATH_STEPS];
+    /* The scalar that starts at that very byte, even within a library's type. */
+    bool found_scalar;
+    Dwarf_Die scalar;
+};
+
+static inline bool step_is_element(const struct path_step *step)
+{
+    return step->text[0] == '[';
+}
+
+/* The type of a variable or member, or what a pointer points to. */
+bool type_of(Dwarf_Die *die, Dwarf_Die *type);
+/* 0 when unknown. */
+uint64_t type_size(Dwarf_Die *type);
+/* False for anything but a pointer or reference, and for one to raw bytes. */
+bool type_pointed_to(Dwarf_Die *pointer, Dwarf_Die *target);
+/* A struct, class or union that no system header declares. */
+bool type_is_users_record(Dwarf_Die *type);
+/* For "struct queue", gives "queue" and sets `keyword` to "struct ". NULL without a name. */
+const char *type_name(Dwarf_Die *type, const char **keyword);
+/* "file.c:12", or NULL. */
+const char *declaration_of(Dwarf_Die *die, struct interner *texts);
+
+/* False in padding and outside the type. An `access_size` of 0 is unknown. */
+bool type_find_member(Dwarf_Die *type, uint64_t offset, uint64_t access_size,
+                      struct interner *texts, struct member_lookup *lookup);

@@ -85,7 +85,9 @@ struct data_name {
     uint64_t object_offset;
     const char *variable;
     uint64_t variable_offset;
-    const char *field; /* the most exact name that is known */
+    const char *field;  /* the most exact name that is known */
+    const char *owner;  /* the variable, or else a type such as "struct queue" */
+    const char *member; /* the end of `field` that lies within the owner: ".head", "[3].count" */
 };
 
 /* Who touched some bytes, and how often. */
@@ -147,6 +149,25 @@ struct collision {
     struct party writer, other;
 };
 
+enum remedy_kind {
+    REMEDY_GENERIC,
+    REMEDY_SPLIT_FIELDS,
+    REMEDY_MOVE_READ_MOSTLY,
+    REMEDY_PAD_ELEMENTS,
+    REMEDY_SEPARATE_VARIABLES,
+    REMEDY_SEPARATE_OBJECTS,
+};
+
+/* The change of layout that ends a false sharing. */
+struct remedy {
+    enum remedy_kind kind;
+    struct remedy_subject {
+        const char *name, *declaration;
+    } subjects[2];         /* what to align; the second only when two things are separated */
+    uint64_t element_size; /* 0 is unknown */
+    bool is_allocated;     /* it is no variable, so its allocator has to align it too */
+};
+
 enum { TREND_LENGTH = 8 };
 
 struct line {
@@ -165,6 +186,7 @@ struct line {
     ARRAY(struct line_access) accesses; /* by offset, then worst first */
     ARRAY(struct line_thread) threads;
     struct collision false_sharing, true_sharing;
+    struct remedy remedy;
 };
 
 /* A tree in reading order: a reader, the functions that write its lines, and those lines. */

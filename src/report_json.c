@@ -1,4 +1,5 @@
 #include "src/report.h"
+#include "views/advice.h"
 #include "views/explain.h"
 #include "views/text.h"
 #include "views/totals.h"
@@ -107,6 +108,9 @@ static json_t *line_value(const struct sheet *sheet, size_t index)
     char *explanation = line_explanation(sheet->snapshot, line);
     json_object_set_new(object, "explanation", text_value(explanation));
     free(explanation);
+    char *advice = line_advice(sheet->snapshot, line);
+    json_object_set_new(object, "advice", text_value(advice));
+    free(advice);
     array_each (access, &line->accesses)
         json_array_append_new(accesses, access_value(sheet, line, access));
     json_object_set_new(object, "accesses", accesses);

@@ -10,7 +10,8 @@ enum {
     WIDEST_LABEL = 24,
     WIDEST_STRIP = 64,
     NARROWEST_STRIP = 8,
-    RULER_STEP = 8
+    RULER_STEP = 8,
+    TALLEST_HEADER = 3 /* the ruler and two rows of names */
 };
 
 /* The part of the line that one row shows. */
@@ -42,39 +43,74 @@ static void add_ruler(struct page *page, struct strip strip)
         page_append_owned(page, STYLE_FAINT, format_text("%-*u", RULER_STEP, strip.first + offset));
 }
 
-/* "a.b.c" as "c", and "counters+8" as "+8" where the name itself has just been given. */
-static const char *short_name(const struct data_name *data, const char *variable_before)
+/* "a.b.c" as "c", and "a.b[3]" as "b[3]". */
+static const char *last_member(const struct data_name *data)
 {
-    const char *member = strrchr(data->field, '.');
-    if (data->variable && data->variable == variable_before &&
-        starts_with(data->field, data->variable) && !member)
-        return data->field + strlen(data->variable);
-    return member && member[1] ? member + 1 : data->field;
+    const char *dot = data->member ? strrchr(data->member, '.') : NULL;
+    return dot && dot[1] ? dot + 1 : data->field;
 }
 
-static void add_names(struct page *page, const struct line *line, struct strip strip)
+/* The shortest end of a field's name that tells it from the others on the line. */
+static const char *short_name(const struct line *line, const struct data_name *data)
 {
-    const struct line_access *named = NULL;
-    const char *variable_before = NULL;
-    uint32_t end = strip.first + strip.count;
+    const char *name = last_member(data);
     array_each (access, &line->accesses) {
-        if (!access->data.field || access->offset < strip.first || access->offset >= end ||
-            (named && access->offset == named->offset))
+        const struct data_name *other = &access->data;
+        if (!other->field || strcmp(other->field, data->field) == 0)
             continue;
-        if (named) {
-            page_append_cell(page, STYLE_HEADING, short_name(&named->data, variable_before),
-                             access->offset - named->offset - 1);
+        if (other->owner == data->owner && other < data && !data->member &&
+            starts_with(data->field, data->owner) && data->field[strlen(data->owner)])
+            return data->field + strlen(data->owner); /* "counters+8" as "+8" */
+        if (!data->member || strcmp(last_member(other), last_member(data)) != 0)
+            continue;
+        if (other->owner != data->owner)
+            return data->field;
+        name = data->member + (data->member[0] == '.');
+    }
+    return name;
+}
+
+struct caption {
+    const char *text;
+    int column;
+};
+
+/* Every `step`th of the captions, each cut where the next one starts. */
+static void add_caption_row(struct page *page, const struct caption *captions, size_t count,
+                            size_t step, struct strip strip)
+{
+    start_row(page, "", strip);
+    page_append_cell(page, STYLE_PLAIN, "", captions->column);
+    for (size_t index = 0; index < count; index += step) {
+        bool is_last = index + step >= count;
+        int end = is_last ? (int)strip.count : captions[index + step].column - 1;
+        page_append_cell(page, STYLE_HEADING, captions[index].text, end - captions[index].column);
+        if (!is_last)
             page_append(page, STYLE_PLAIN, " ");
-            variable_before = named->data.variable;
-        } else {
-            start_row(page, "", strip);
-            page_append_cell(page, STYLE_PLAIN, "", (int)(access->offset - strip.first));
-        }
+    }
+}
+
+/* Names that would be cut alternate between two rows, if there is room for them. */
+static void add_names(struct page *page, const struct line *line, struct strip strip,
+                      bool has_spare_row)
+{
+    struct caption captions[WIDEST_STRIP];
+    const struct line_access *named = NULL;
+    size_t count = 0, rows = 1;
+    array_each (access, &line->accesses) {
+        int column = access->offset - (int)strip.first;
+        if (!access->data.field || column < 0 || column >= (int)strip.count ||
+            (named &&
+             (access->offset == named->offset || !strcmp(access->data.field, named->data.field))))
+            continue;
+        if (named && has_spare_row &&
+            (int)strlen(captions[count - 1].text) >= access->offset - named->offset)
+            rows = 2;
+        captions[count++] = (struct caption){short_name(line, &access->data), column};
         named = access;
     }
-    if (named)
-        page_append_cell(page, STYLE_HEADING, short_name(&named->data, variable_before),
-                         (int)(end - named->offset));
+    for (size_t row = 0; row < MIN(rows, count); row++)
+        add_caption_row(page, captions + row, count - row, rows, strip);
 }
 
 static bool name_is_ambiguous(const struct line *line, const struct line_thread *thread)
@@ -125,9 +161,9 @@ static void add_strip(struct page *page, const struct line *line, struct strip s
 {
     int start = page->line_count, threads = 0;
     add_ruler(page, strip);
-    add_names(page, line, strip);
     array_each (thread, &line->threads)
         threads += touches(thread, strip);
+    add_names(page, line, strip, height >= threads + TALLEST_HEADER);
     int room = MAX(height - (page->line_count - start), 2),
         shown = threads <= room ? threads : room - 1;
 

@@ -1,5 +1,6 @@
 #include "views/explain.h"
 
+#include "views/advice.h"
 #include "views/byte_map.h"
 #include "views/column.h"
 
@@ -111,20 +112,29 @@ char *line_explanation(const struct snapshot *snapshot, const struct line *line)
     return text;
 }
 
+static void page_words(struct page *page, const char *explanation, const char *advice)
+{
+    page_paragraph(page, STYLE_PLAIN, "  ", explanation);
+    if (advice)
+        page_paragraph(page, STYLE_PLAIN, "  ", advice);
+}
+
 void page_line_story(struct page *page, const struct snapshot *snapshot, const struct line *line,
                      int height)
 {
     char *heading = line_heading(snapshot, line), *explanation = line_explanation(snapshot, line);
+    char *advice = line_advice(snapshot, line);
     struct page words;
     page_init(&words, page->width);
-    page_paragraph(&words, STYLE_PLAIN, "  ", explanation);
+    page_words(&words, explanation, advice);
 
     page_rule(page, heading);
     page_byte_map(page, line, snapshot->line_size, height - 1 - words.line_count);
-    page_paragraph(page, STYLE_PLAIN, "  ", explanation);
+    page_words(page, explanation, advice);
     page_deinit(&words);
     free(heading);
     free(explanation);
+    free(advice);
 }
 
 void page_notes(struct page *page, const struct snapshot *snapshot)

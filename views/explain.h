@@ -10,7 +10,7 @@ char *line_explanation(const struct snapshot *snapshot, const struct line *line)
 /* Such as "timer 499 Hz" or "hardware". */
 char *evidence_label(const struct snapshot *snapshot);
 
-/* The heading, byte map and explanation, leaving out threads to stay within `height` lines. */
+/* The heading, byte map, explanation and advice, leaving out threads to fit `height` lines. */
 void page_line_story(struct page *page, const struct snapshot *snapshot, const struct line *line,
                      int height);
 /* Why nothing is listed and what to do, with the notes. */

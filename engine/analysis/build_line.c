@@ -1,7 +1,7 @@
-#include "engine/analysis/builder.h"
+#include "engine/analysis/line_names.h"
 #include "engine/analysis/verdict.h"
 
-enum { MAX_CHAINS_PER_ROW = 8, MAX_LABEL_NAMES = 4 };
+enum { MAX_CHAINS_PER_ROW = 8 };
 
 struct chain_use {
     const struct call_chain *chain;
@@ -122,21 +122,16 @@ static void build_chains(struct builder *builder, struct row *row)
     array_free(&row->chains);
 }
 
-static struct data_name name_site_data(struct builder *builder, const struct line *line,
-                                       const struct site *site)
+static void finish_row(const struct line_names *names, const struct line *line, struct row *row)
 {
-    return name_data(builder, site->data, site->region, line->address + site->key.offset);
-}
-
-static void finish_row(struct builder *builder, const struct line *line, struct row *row)
-{
+    struct builder *builder = names->builder;
     const struct tally *tally = &builder->pass->tally;
     struct line_access *access = &row->access;
     struct row_key identity = row->key;
     identity.detail = 0;
     access->id = hash_mix(line->id, hash_bytes(&identity, sizeof(identity)));
     access->offset = (uint16_t)row->key.offset;
-    access->data = name_site_data(builder, line, row->busiest);
+    access->data = name_site(names, row->busiest).data;
     if (tally->coalesce & BY_CODE)
         access->code = name_code(builder, row->key.ip, row->busiest->code);
     else if (row->key.object)
@@ -160,9 +155,10 @@ static int by_offset_then_worst(const void *left, const void *right)
                                           : !a->key.object - !b->key.object;
 }
 
-static void build_accesses(struct builder *builder, const struct line_detail *detail,
+static void build_accesses(const struct line_names *names, const struct line_detail *detail,
                            struct line *line)
 {
+    struct builder *builder = names->builder;
     const struct tally *tally = &builder->pass->tally;
     struct map rows;
     map_init_for(&rows, struct row);
@@ -172,7 +168,7 @@ static void build_accesses(struct builder *builder, const struct line_detail *de
         add_users(&line->usage, site);
     }
     map_each (struct row, row, &rows)
-        finish_row(builder, line, row);
+        finish_row(names, line, row);
     sort_items(rows.entries, rows.count, sizeof(struct row), by_offset_then_worst);
 
     uint64_t whole = line_weight(builder->snapshot, line, &line->usage.sums), so_far = 0;
@@ -233,9 +229,9 @@ static void build_trend(const struct tally *tally, const struct line_detail *det
     }
 }
 
-static struct party party_of(struct builder *builder, const struct line *line,
-                             const struct site *site)
+static struct party party_of(const struct line_names *names, const struct site *site)
 {
+    struct builder *builder = names->builder;
     bool writes = tally_class(&builder->pass->tally, site)->kind & ACCESS_WRITE;
     return (struct party){site->key.tid,
                           site->thread_name,
@@ -243,35 +239,23 @@ static struct party party_of(struct builder *builder, const struct line *line,
                           site->key.size,
                           writes,
                           name_code(builder, site->key.ip, site->code),
-                          name_site_data(builder, line, site)};
+                          name_site(names, site).data};
 }
 
-static struct collision collision_of(struct builder *builder, const struct line *line,
-                                     struct site_pair pair)
+static struct collision collision_of(const struct line_names *names, struct site_pair pair)
 {
     if (!pair.writer)
         return (struct collision){0};
-    return (struct collision){true, party_of(builder, line, pair.writer),
-                              party_of(builder, line, pair.other)};
+    return (struct collision){true, party_of(names, pair.writer), party_of(names, pair.other)};
 }
 
-static void build_label(struct builder *builder, struct line *line)
+static struct remedy remedy_of(const struct line_names *names, const struct line *line,
+                               struct site_pair pair)
 {
-    char label[256] = "";
-    const char *last = NULL;
-    size_t names = 0;
-    array_each (access, &line->accesses) {
-        const char *variable = access->data.variable;
-        if (!line->region || variable)
-            line->region = access->data.region;
-        if (!variable || variable == last)
-            continue;
-        if (names++ <= MAX_LABEL_NAMES)
-            append_text(label, sizeof(label), "%s%s", last ? ", " : "",
-                        names > MAX_LABEL_NAMES ? "..." : variable);
-        last = variable;
-    }
-    line->label = names ? snapshot_own(builder->snapshot, copy_text(label)) : NULL;
+    if (!pair.writer)
+        return (struct remedy){REMEDY_GENERIC};
+    struct site_name writer = name_site(names, pair.writer), other = name_site(names, pair.other);
+    return find_remedy(names->builder, line, &writer, &other);
 }
 
 void build_line(struct builder *builder, const struct ranked_line *ranked, struct line *line)
@@ -296,10 +280,14 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
         tally,
         (struct row_key){.detail = (uint32_t)(detail - tally->details.items), .offset = WHOLE_LINE},
         &line->usage);
-    build_accesses(builder, detail, line);
+    struct line_names names;
+    line_names_init(&names, builder, detail);
+    build_accesses(&names, detail, line);
     build_threads(tally, detail, line);
     build_trend(tally, detail, line);
     build_label(builder, line);
-    line->false_sharing = collision_of(builder, line, judgement.false_sharing);
-    line->true_sharing = collision_of(builder, line, judgement.true_sharing);
+    line->false_sharing = collision_of(&names, judgement.false_sharing);
+    line->true_sharing = collision_of(&names, judgement.true_sharing);
+    line->remedy = remedy_of(&names, line, judgement.false_sharing);
+    line_names_deinit(&names);
 }

@@ -68,7 +68,8 @@ struct data_name name_data(struct builder *builder, struct place place, const st
                              .object_offset = place.offset,
                              .variable = name.symbol,
                              .variable_offset = name.symbol_offset,
-                             .field = name.symbol};
+                             .field = name.symbol,
+                             .owner = name.symbol};
     if (name.symbol && name.symbol_offset)
         data.field = snapshot_own(builder->snapshot,
                                   format_text("%s+%" PRIu64, name.symbol, name.symbol_offset));
@@ -111,8 +112,10 @@ static void build_addresses(struct builder *builder, size_t limit)
         memcpy(row->keys, use->key.values, sizeof(row->keys));
         if (row->keys[KEY_IADDR])
             row->code = name_code(builder, row->keys[KEY_IADDR], use->code);
-        if (row->keys[KEY_DADDR])
+        if (row->keys[KEY_DADDR]) {
             row->data = name_data(builder, use->data, use->region, row->keys[KEY_DADDR]);
+            name_global_field(builder, use->data, 0, &row->data);
+        }
     }
     array_free(&uses);
 }

@@ -1,0 +1,93 @@
+#include "views/advice.h"
+
+#include <inttypes.h>
+
+enum { ADVICE_SIZE = 1024, LONGEST_NAME = 120 };
+
+#define say(text, ...) append_text(text, ADVICE_SIZE, __VA_ARGS__)
+
+static void say_place(char *text, const struct remedy_subject *subject)
+{
+    if (subject->declaration)
+        say(text, " at %s", subject->declaration);
+}
+
+static void say_subjects(char *text, const struct remedy *remedy)
+{
+    slice_each (subject, remedy->subjects, remedy->subjects[1].name ? 2 : 1) {
+        say(text, "%s%.*s", subject == remedy->subjects ? "" : " and ", LONGEST_NAME,
+            subject->name);
+        if (subject->declaration)
+            say(text, " (%s)", subject->declaration);
+    }
+}
+
+static void say_padding(char *text, const struct remedy *remedy, uint32_t line_size)
+{
+    const struct remedy_subject *array = remedy->subjects;
+    say(text, "Pad each element of %.*s", LONGEST_NAME, array->name);
+    if (remedy->element_size && remedy->element_size < line_size)
+        say(text, " from %" PRIu64 " to %u bytes", remedy->element_size, line_size);
+    else
+        say(text, " to whole lines");
+    if (array->declaration)
+        say(text, ": alignas(%u) on the first member of the type at %s", line_size,
+            array->declaration);
+    else
+        say(text, ": wrap it in a struct with alignas(%u)", line_size);
+}
+
+static void say_remedy(char *text, const struct line *line, uint32_t line_size)
+{
+    const struct remedy *remedy = &line->remedy;
+    const struct remedy_subject *subject = remedy->subjects;
+    switch (remedy->kind) {
+    case REMEDY_SPLIT_FIELDS:
+        say(text, "Give %.*s a line of its own: alignas(%u)", LONGEST_NAME, subject->name,
+            line_size);
+        say_place(text, subject);
+        break;
+    case REMEDY_MOVE_READ_MOSTLY:
+        say(text, "Move the read-mostly %.*s away from the written %.*s: alignas(%u) on %.*s",
+            LONGEST_NAME, line->false_sharing.other.data.field, LONGEST_NAME,
+            line->false_sharing.writer.data.field, line_size, LONGEST_NAME, subject->name);
+        say_place(text, subject);
+        break;
+    case REMEDY_PAD_ELEMENTS:
+        say_padding(text, remedy, line_size);
+        break;
+    case REMEDY_SEPARATE_VARIABLES:
+        say(text, "Separate the two variables: alignas(%u) on both ", line_size);
+        say_subjects(text, remedy);
+        break;
+    case REMEDY_SEPARATE_OBJECTS:
+        say(text, "Keep the two objects on separate lines: alignas(%u) on ", line_size);
+        say_subjects(text, remedy);
+        break;
+    case REMEDY_GENERIC:
+        say(text,
+            "Put the bytes that different threads use on separate %u-byte lines, by padding "
+            "or aligning them.",
+            line_size);
+        return;
+    }
+    say(text, remedy->is_allocated ? ", and allocate with that alignment." : ".");
+}
+
+char *line_advice(const struct snapshot *snapshot, const struct line *line)
+{
+    if (line->verdict == VERDICT_UNKNOWN)
+        return NULL;
+    char *text = allocate(ADVICE_SIZE, 1);
+    const char *shared = line->true_sharing.writer.data.field;
+    if (line->verdict != VERDICT_TRUE)
+        say_remedy(text, line, snapshot->line_size);
+    if (line->verdict == VERDICT_MIXED)
+        say(text,
+            " Padding will not help %.*s: that takes a copy for each thread, or fewer writes.",
+            LONGEST_NAME, shared ? shared : "the bytes that they share");
+    if (line->verdict == VERDICT_TRUE)
+        say(text, "Padding will not help. Give each thread its own %.*s, or write it less often.",
+            LONGEST_NAME, shared ? shared : "copy of the data");
+    return text;
+}

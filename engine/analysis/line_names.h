@@ -28,6 +28,6 @@ void line_names_deinit(struct line_names *names);
 struct site_name name_site(const struct line_names *names, const struct site *site);
 /* Sets the label and region from the line's accesses. */
 void build_label(struct builder *builder, struct line *line);
-/* The line's threads and false_sharing must be filled in. */
+/* The line's accesses and false_sharing must be filled in. */
 struct remedy find_remedy(struct builder *builder, const struct line *line,
                           const struct site_name *writer, const struct site_name *other);

@@ -1,12 +1,15 @@
 /* Chooses the change of layout that parts the two sides of a line's false sharing. */
 #include "engine/analysis/line_names.h"
 
-static bool is_only_read(const struct line *line, const struct party *party)
+/* The whole field counts: one word of a mutex is only read, but the mutex is not. */
+static bool is_only_read(const struct line *line, const char *field)
 {
-    array_each (thread, &line->threads)
-        slice_each (byte, thread->bytes + party->offset, MAX(party->size, 1))
-            if (*byte & BYTE_WRITTEN)
-                return false;
+    array_each (access, &line->accesses) {
+        const uint64_t *counts = access->usage.sums.counts;
+        if (access->data.field && strcmp(access->data.field, field) == 0 &&
+            counts[COUNT_STORES] + counts[COUNT_LOCKED])
+            return false;
+    }
     return true;
 }
 
@@ -43,8 +46,10 @@ static struct remedy remedy_within(struct builder *builder, const struct line *l
         remedy.subjects[0].name = array_name(builder, later, common);
         remedy.element_size = step->size;
     } else if (!strchr(step->text, '|')) {
-        remedy.kind = is_only_read(line, &line->false_sharing.other) ? REMEDY_MOVE_READ_MOSTLY
-                                                                     : REMEDY_SPLIT_FIELDS;
+        const struct party *other = &line->false_sharing.other;
+        remedy.kind = !other->writes && is_only_read(line, other->data.field)
+                          ? REMEDY_MOVE_READ_MOSTLY
+                          : REMEDY_SPLIT_FIELDS;
     }
     return remedy;
 }

@@ -227,11 +227,32 @@ static void add_way(struct walk *walk, size_t node)
     walk->seen[node] = true;
 }
 
-static void add_ways_into(struct walk *walk, const struct flow_graph *graph, size_t index)
+static bool add_computed_jumps(struct walk *walk, const struct tracer *tracer)
 {
+    bool found = false;
+    array_each (node, &tracer->graph) {
+        if (node->instruction.flow == FLOW_AWAY && !node->instruction.written) {
+            add_way(walk, (size_t)(node - tracer->graph.items));
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void add_ways_into(struct walk *walk, const struct tracer *tracer, struct holder holder,
+                          size_t index)
+{
+    const struct flow_graph *graph = &tracer->graph;
     const struct flow_node *node = &graph->items[index];
-    /* Callers, jump tables and exceptions bring values that cannot be seen from here. */
-    walk->has_failed |= !index || (!node->follows_previous && !node->first_jump);
+    /* No way that is really taken reads a local slot before writing it. */
+    if (!index && holder.is_slot && holder.offset < 0)
+        return;
+    /*
+     * Callers and exceptions bring values that cannot be seen from here. Unoptimised atomics switch
+     * on their memory order, so a slot is followed through jump tables.
+     */
+    if (!index || (!node->follows_previous && !node->first_jump))
+        walk->has_failed |= !index || !holder.is_slot || !add_computed_jumps(walk, tracer);
     if (node->follows_previous)
         add_way(walk, index - 1);
     for (uint32_t jump = node->first_jump; jump; jump = graph->items[jump - 1].next_jump)
@@ -243,7 +264,7 @@ static struct traced_value trace_earlier(struct tracer *tracer, struct holder ho
 {
     struct walk walk = {.seen = allocate(tracer->graph.count, sizeof(bool))};
     bool calls_may_change_it = holder.is_slot && slot_escapes(tracer, holder);
-    add_ways_into(&walk, &tracer->graph, start);
+    add_ways_into(&walk, tracer, holder, start);
     while (walk.pending.count && !walk.has_failed) {
         size_t node = walk.pending.items[--walk.pending.count];
         const struct instruction *instruction = &tracer->graph.items[node].instruction;
@@ -258,7 +279,7 @@ static struct traced_value trace_earlier(struct tracer *tracer, struct holder ho
             if (names_members(&declared) || (declared.is_typed && !node))
                 offer(&walk, declared);
             else
-                add_ways_into(&walk, &tracer->graph, node);
+                add_ways_into(&walk, tracer, holder, node);
         }
     }
     array_free(&walk.pending);

@@ -1,0 +1,65 @@
+/* Sharing in C++ classes. The argument chooses the case. */
+#include "pair.h"
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <new>
+
+namespace net {
+
+struct Counted {
+    std::atomic<long> references;
+};
+
+class Channel : public Counted {
+  public:
+    static long instances;
+    void use(long side)
+    {
+        side ? (sent.fetch_add(1), MARK()) : (references.fetch_add(1), MARK());
+    }
+
+  private:
+    FIX std::atomic<long> sent; /* fix: global_object heap_object */
+};
+
+alignas(LINE) Channel channel;
+
+struct Shard { /* fix: std_array */
+    FIX std::atomic<int> load;
+};
+
+alignas(LINE) std::array<Shard, 4> shards;
+
+alignas(LINE) struct {
+    std::mutex readers;
+    FIX std::mutex writers; /* fix: mutexes */
+} locks;
+
+} // namespace net
+
+static void use_channel(void *data, long side)
+{
+    static_cast<net::Channel *>(data)->use(side);
+}
+
+static void std_array(void *, long side)
+{
+    net::shards[side + 1].load.fetch_add(1);
+}
+
+static void mutexes(void *, long side)
+{
+    std::lock_guard<std::mutex> guard(side ? net::locks.writers : net::locks.readers);
+}
+
+int main(int count, char **arguments)
+{
+    const char *chosen = arguments[count - 1];
+    run_pair_if(chosen, "global_object", use_channel, &net::channel);
+    run_pair_if(chosen, "heap_object", use_channel, new (fresh_page()) net::Channel());
+    run_pair_if(chosen, "std_array", std_array, nullptr);
+    run_pair_if(chosen, "mutexes", mutexes, nullptr);
+    return 1;
+}

@@ -17,6 +17,12 @@ static uint8_t perf_register(ZydisRegister zydis)
                                      : (uint8_t)(PERF_R8 + number - COUNT_OF(legacy));
 }
 
+static uint64_t register_bit(ZydisRegister zydis)
+{
+    uint8_t number = perf_register(zydis);
+    return number < MAX_REGISTERS ? UINT64_C(1) << number : 0;
+}
+
 static struct formula formula_of(const ZydisDecodedInstruction *decoded,
                                  const ZydisDecodedOperandMem *memory)
 {
@@ -115,6 +121,20 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
     instruction->value = value;
 }
 
+/* An index times the size of an element. */
+static void find_multiplication(const ZydisDecodedInstruction *decoded,
+                                const ZydisDecodedOperand *operands,
+                                struct instruction *instruction)
+{
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_IMUL || decoded->operand_count_visible != 3 ||
+        operands[0].size != 64 || operands[1].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        operands[2].imm.value.u > UINT8_MAX)
+        return;
+    instruction->assigned = perf_register(operands[0].reg.value);
+    instruction->value = (struct formula){0, NO_REGISTER, perf_register(operands[1].reg.value),
+                                          (uint8_t)operands[2].imm.value.u, false};
+}
+
 static uint8_t moved_register(const ZydisDecodedInstruction *decoded,
                               const ZydisDecodedOperand *operands)
 {
@@ -178,16 +198,15 @@ static bool decode_in_mode(ZydisMachineMode mode, ZydisStackWidth stack_width, c
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             add_memory_operand(&decoded, operands, operand, instruction);
             /* String instructions step their pointers. */
-            if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP &&
-                perf_register(operand->mem.base) != NO_REGISTER)
-                instruction->written |= UINT64_C(1) << perf_register(operand->mem.base);
+            if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP)
+                instruction->written |= register_bit(operand->mem.base);
         } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                   (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-                   perf_register(operand->reg.value) != NO_REGISTER) {
-            instruction->written |= UINT64_C(1) << perf_register(operand->reg.value);
+                   (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
+            instruction->written |= register_bit(operand->reg.value);
         }
     }
     find_assignment(&decoded, operands, instruction);
+    find_multiplication(&decoded, operands, instruction);
     find_flow(&decoded, operands, instruction);
     return true;
 }

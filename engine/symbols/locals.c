@@ -59,7 +59,7 @@ static void add_local(struct locals *locals, struct local local, uint64_t start,
 static void add_variable(struct locals *locals, Dwarf_Die *variable, Dwarf_Die *scope)
 {
     Dwarf_Attribute location;
-    struct local local = {.name = dwarf_diename(variable)};
+    struct local local = {.name = is_declared_by_user(variable) ? dwarf_diename(variable) : NULL};
     if (!dwarf_attr(variable, DW_AT_location, &location) || !type_of(variable, &local.type))
         return;
     Dwarf_Addr base, start, end;

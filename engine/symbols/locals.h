@@ -16,7 +16,7 @@ struct local {
     uint64_t start, end; /* of the code in which this holds */
     struct register_offset at;
     bool is_in_memory; /* `at` is its address, and not its value */
-    const char *name;
+    const char *name;  /* NULL for `this` and in a library's code */
     Dwarf_Die type;
 };
 

@@ -244,9 +244,6 @@ static void add_ways_into(struct walk *walk, const struct tracer *tracer, struct
 {
     const struct flow_graph *graph = &tracer->graph;
     const struct flow_node *node = &graph->items[index];
-    /* No way that is really taken reads a local slot before writing it. */
-    if (!index && holder.is_slot && holder.offset < 0)
-        return;
     /*
      * Callers and exceptions bring values that cannot be seen from here. Unoptimised atomics switch
      * on their memory order, so a slot is followed through jump tables.
@@ -259,6 +256,14 @@ static void add_ways_into(struct walk *walk, const struct tracer *tracer, struct
         add_way(walk, jump - 1);
 }
 
+static bool creates_slot(const struct isa *isa, const struct instruction *instruction,
+                         struct holder holder)
+{
+    return holder.is_slot && holder.offset < 0 && holder.base == isa->frame_pointer &&
+           instruction->assigned == isa->frame_pointer &&
+           instruction->value.base == isa->stack_pointer;
+}
+
 static struct traced_value trace_earlier(struct tracer *tracer, struct holder holder, size_t start,
                                          uint64_t reach)
 {
@@ -268,6 +273,9 @@ static struct traced_value trace_earlier(struct tracer *tracer, struct holder ho
     while (walk.pending.count && !walk.has_failed) {
         size_t node = walk.pending.items[--walk.pending.count];
         const struct instruction *instruction = &tracer->graph.items[node].instruction;
+        /* No way that is really taken reads a slot before writing it. */
+        if (creates_slot(tracer->isa, instruction, holder))
+            continue;
         if (tracer->visits_left-- <= 0 || (instruction->calls && calls_may_change_it)) {
             walk.has_failed = true;
         } else if (changes(instruction, holder)) {

@@ -3,6 +3,7 @@
 #include "engine/symbols/types.h"
 
 enum { ARRAY_NAME_SIZE = 256 };
+#define CAPTURE_PREFIX ".__" /* gcc's, for what a lambda captures */
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -105,7 +106,8 @@ struct traced_value value_loaded_from(struct traced_value *address, struct inter
     const struct path_step *last =
         lookup.path.count ? &lookup.path.steps[lookup.path.count - 1] : NULL;
     if (last && !step_is_element(last))
-        loaded.name = last->text + 1;
+        loaded.name =
+            last->text + (starts_with(last->text, CAPTURE_PREFIX) ? strlen(CAPTURE_PREFIX) : 1);
     else if (!last && !holder.is_element)
         loaded.name = address->name;
     return loaded;

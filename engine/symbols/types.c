@@ -89,7 +89,7 @@ static const char *declaring_file(Dwarf_Die *die)
     return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-static bool is_declared_by_user(Dwarf_Die *die)
+bool is_declared_by_user(Dwarf_Die *die)
 {
     const char *file = declaring_file(die);
     return file && !is_system_source(file);

@@ -38,7 +38,8 @@ bool type_of(Dwarf_Die *die, Dwarf_Die *type);
 uint64_t type_size(Dwarf_Die *type);
 /* False for anything but a pointer or reference, and for one to raw bytes. */
 bool type_pointed_to(Dwarf_Die *pointer, Dwarf_Die *target);
-/* A struct, class or union that no system header declares. */
+/* Neither in a system header nor by the compiler. */
+bool is_declared_by_user(Dwarf_Die *die);
 bool type_is_users_record(Dwarf_Die *type);
 /* For "struct queue", gives "queue" and sets `keyword` to "struct ". NULL without a name. */
 const char *type_name(Dwarf_Die *type, const char **keyword);

@@ -45,7 +45,7 @@ CASES = {
     "untyped": Case("heap.c", {None}, None, "on separate 64-byte lines"),
     "elements": Case("heap.c", {"worker[i].done", "worker[i+1].done"},
                      "struct worker [i].done [i+1].done",
-                     "from 16 to 64 bytes: alignas(64) on the first member of the type at {}"),
+                     "from 24 to 64 bytes: alignas(64) on the first member of the type at {}"),
     "inner_array": Case("heap.c", {"table.buckets[i].hits", "table.buckets[i+1].hits"},
                         "table.buckets [i].hits [i+1].hits", "of the type at {}"),
     "global_object": Case("classes.cpp", {"net::channel.references", "net::channel.sent"},

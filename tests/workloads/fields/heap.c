@@ -42,6 +42,7 @@ static void borrowed(void *data, long side)
 struct worker { /* fix: elements */
     FIX long id;
     long done;
+    long failed;
 };
 
 static void elements(void *data, long side)

@@ -5,6 +5,7 @@ import platform
 import random
 import re
 import shutil
+import struct
 import subprocess
 from collections import namedtuple
 
@@ -174,6 +175,32 @@ def test_symbols_alone_give_offsets_and_generic_advice(build, recording):
 @pytest.mark.parametrize("command", BUILDS[:2])
 def test_bytes_past_an_object_get_no_name(build, recording, command):
     assert fields_of(finding(build("heap.c", command), "payload", recording)) == {None}
+
+
+def hardware_recording(program, accesses):
+    """A piped perf.data in which two CPUs take turns at locked loads that hit a modified line."""
+    def event(kind, body):
+        return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
+
+    ip_tid_time_addr_cpu_source = 0x808f
+    locked_load_l3_hitm = 0x2 | (0x42 << 5) | (0x10 << 19) | (0x2 << 24)
+    attr = struct.pack("<IIQQQ", 4, 128, 0x1cd, 1, ip_tid_time_addr_cpu_source).ljust(128, b"\0")
+    path = bytes(program).ljust(len(bytes(program)) // 8 * 8 + 8, b"\0")
+    events = [event(64, attr), event(1, struct.pack("<IIQQQ", 1, 1, 0x400000, 0x2000, 0) + path)]
+    for turn in range(100):
+        side = turn % 2
+        events.append(event(9, struct.pack(
+            "<QIIQQQQ", int(accesses[side]["code_address"], 16), 1, 1 + side, 1000 + turn,
+            0x10000000 + accesses[side]["offset"], side, locked_load_l3_hitm)))
+    return b"PERFILE2" + struct.pack("<Q", 16) + b"".join(events)
+
+
+def test_hardware_samples_get_the_same_names(build, recording):
+    program = build("heap.c", "gcc -O2 -g -no-pie")
+    accesses = finding(program, "heap", recording)["accesses"]
+    result = report("-", input=hardware_recording(program, [accesses[0], accesses[-1]]))
+    assert result["evidence"] == "hardware"
+    check(result["lines"][0], "heap")
 
 
 def test_text_and_screen_show_members_and_advice(build, recording):

@@ -34,6 +34,8 @@ struct instruction {
     uint8_t flow;
     uint8_t condition; /* the ISA's number for a condition on the flags */
     bool fuses;        /* a comparison that retires together with the branch after it */
+    bool calls;
+    uint8_t moved; /* the register that is just copied from or to memory, or NO_REGISTER */
     uint8_t operand_count;
     uint8_t assigned; /* the register that gets `value`, or NO_REGISTER */
     struct formula value;

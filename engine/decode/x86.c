@@ -121,6 +121,32 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
     instruction->value = value;
 }
 
+/* An index times the size of an element. */
+static void find_multiplication(const ZydisDecodedInstruction *decoded,
+                                const ZydisDecodedOperand *operands,
+                                struct instruction *instruction)
+{
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_IMUL || decoded->operand_count_visible != 3 ||
+        operands[0].size != 64 || operands[1].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        operands[2].imm.value.u > UINT8_MAX)
+        return;
+    instruction->assigned = perf_register(operands[0].reg.value);
+    instruction->value = (struct formula){0, NO_REGISTER, perf_register(operands[1].reg.value),
+                                          (uint8_t)operands[2].imm.value.u, false};
+}
+
+static uint8_t moved_register(const ZydisDecodedInstruction *decoded,
+                              const ZydisDecodedOperand *operands)
+{
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_MOV)
+        return NO_REGISTER;
+    bool stores = operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
+    return operands[stores].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                   operands[!stores].type == ZYDIS_OPERAND_TYPE_MEMORY
+               ? perf_register(operands[stores].reg.value)
+               : NO_REGISTER;
+}
+
 static void find_flow(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
                       struct instruction *instruction)
 {
@@ -164,6 +190,8 @@ static bool decode_in_mode(ZydisMachineMode mode, ZydisStackWidth stack_width, c
         .size = decoded.length,
         .condition = NO_CONDITION,
         .assigned = NO_REGISTER,
+        .moved = moved_register(&decoded, operands),
+        .calls = decoded.meta.category == ZYDIS_CATEGORY_CALL,
         .fuses = decoded.mnemonic == ZYDIS_MNEMONIC_CMP || decoded.mnemonic == ZYDIS_MNEMONIC_TEST,
     };
     slice_each (operand, operands, decoded.operand_count) {
@@ -178,6 +206,7 @@ static bool decode_in_mode(ZydisMachineMode mode, ZydisStackWidth stack_width, c
         }
     }
     find_assignment(&decoded, operands, instruction);
+    find_multiplication(&decoded, operands, instruction);
     find_flow(&decoded, operands, instruction);
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#define REPORT_DURATION (1500 * MILLISECOND)
+#define REPORT_DURATION (2 * SECOND)
 
 static bool can_run_live(struct error *why_not)
 {

@@ -13,12 +13,18 @@ RECORD = ("hostname demo && mount --bind {folder} /opt && cd /opt && "
           "./linescope record --duration 0.6 -- ./linescope demo --workload")
 
 
+def declaration_of(field: str) -> list[str]:
+    lines = (HERE / "workload.c").read_text().splitlines()
+    ending = f" {field.rpartition('.')[2]};"
+    return ["workload.c", str(next(n for n, line in enumerate(lines, 1) if line.endswith(ending)))]
+
+
 def name_rows(access: dict[str, Any]) -> Iterator[list[str]]:
     path, _, line = access["source"].rpartition(":")
     yield [access["object"], access["object_offset"][2:], access["symbol"], "0",
            access["function"], path, line]
     yield [access["region"], access["region_offset"][2:], access["variable"],
-           str(access["offset"]), access["field"]]
+           str(access["offset"]), access["field"], *declaration_of(access["field"])]
 
 
 def main(linescope: str) -> None:

@@ -9,7 +9,7 @@
 #include <sys/prctl.h>
 
 #define SEPARATE __attribute__((noinline))
-enum { LINE_PAIR = 128, PACKETS_PER_ID = 4, CHECKSUM_ROUNDS = 8 };
+enum { LINE_PAIR = 128, PACKETS_PER_ID = 2, CHECKSUM_ROUNDS = 4 };
 
 /* False sharing: each thread has a counter of its own, but the two lie on one line. */
 static alignas(LINE_PAIR) struct packet_stats {

@@ -20,6 +20,9 @@ def check_findings(result):
     found = {line["verdict"]: [(a["variable"], a["symbol"], a["source"]) for a in line["accesses"]]
              for line in result["lines"]}
     assert len(result["lines"]) == 2, "the padded checksums are hot, but not shared"
+    (falsely_shared,) = [line for line in result["lines"] if line["verdict"] == "false"]
+    assert falsely_shared["data"] == "stats .received .sent"
+    assert source_line(WORKLOAD, "atomic_long sent;") in falsely_shared["advice"]
     assert found == {
         "false": [("stats", "count_received", source_line(WORKLOAD, "&stats.received")),
                   ("stats", "count_sent", source_line(WORKLOAD, "&stats.sent"))],

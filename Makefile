@@ -36,7 +36,7 @@ $(BUILD)/%.o: %.c | has-packages
 
 $(BUILD)/src/embedded.o: $(wildcard keymaps/* themes/*) src/demo/recording.data src/demo/names.tsv
 # The workload keeps its functions and source lines whatever the flags.
-$(BUILD)/src/embedded.o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto
+$(BUILD)/src/embedded.o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto -fno-sanitize=all
 
 $(BUILD)/linescope: $(OBJECTS)
 	$(CC) -pthread $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) -o $@

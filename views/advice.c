@@ -86,7 +86,9 @@ char *line_advice(const struct snapshot *snapshot, const struct line *line)
         say(text,
             " Padding will not help %.*s: that takes a copy for each thread, or fewer writes.",
             LONGEST_NAME, shared ? shared : "the bytes that they share");
-    if (line->verdict == VERDICT_TRUE)
+    if (line->verdict == VERDICT_TRUE && shared && starts_with(shared, "pthread_"))
+        say(text, "Padding will not help. Take this lock less often, or split it into several.");
+    else if (line->verdict == VERDICT_TRUE)
         say(text, "Padding will not help. Give each thread its own %.*s, or write it less often.",
             LONGEST_NAME, shared ? shared : "copy of the data");
     return text;

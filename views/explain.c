@@ -69,7 +69,10 @@ static void append_collision(char *text, const struct collision *collision, bool
     if (!collision->exists)
         return;
     bool same_function = writer->code.function && writer->code.function == other->code.function;
+    char *start = text + strlen(text);
     append_actor(text, writer, same_function);
+    if (!writer->code.function)
+        *start = 'T'; /* of "thread" */
     append_bytes(text, writer);
     append_source(text, writer);
     append_text(text, SENTENCES_SIZE, " while ");

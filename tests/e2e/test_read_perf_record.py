@@ -64,7 +64,7 @@ def test_files(flags):
     result = report()
     line = check_demo(result)
     if "-d" in flags.split():
-        assert line["data"] == "stats"
+        assert line["data"] == "stats .received .sent"
     assert result["totals"]["samples"] == samples_by_perf()
     assert not re.search("damaged|cut short|unknown to", notes(result))
 

@@ -3,7 +3,7 @@
 #include "engine/analysis/builder.h"
 
 #define WINDOW_INTERVAL (500 * MILLISECOND)
-enum { RECORDS_PER_STEP = 16384, RESCAN_COST_RATIO = 30, ROUND_LIMIT_GROWTH = 16 };
+enum { RESCAN_COST_RATIO = 30, ROUND_LIMIT_GROWTH = 16 };
 
 void analysis_init(struct analysis *analysis, struct workspace *workspace,
                    const struct query *query)
@@ -116,7 +116,7 @@ bool analysis_step(struct analysis *analysis)
     if (pass->ended)
         return false;
     uint64_t records = pass->records;
-    enum read_result result = pass_advance(pass, RECORDS_PER_STEP);
+    enum read_result result = pass_advance(pass);
     analysis->version += pass->records != records || pass->ended;
     if (sort_in_larger_rounds(analysis, pass) || result == READ_RECORD)
         return true;

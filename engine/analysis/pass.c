@@ -132,7 +132,7 @@ static void note_evidence(struct pass *pass, enum evidence evidence, const struc
 static void add_hardware_sample(struct pass *pass, struct observation *seen)
 {
     const struct sample *sample = &seen->record->sample;
-    tally_expect(&pass->tally, reader_coming_address(&pass->reader, sample->event));
+
     seen->address = sample->address;
     seen->ip = sample->ip;
     seen->amount = sample->weight;
@@ -241,25 +241,26 @@ static void add_sample(struct pass *pass, const struct record *record)
         add_hardware_sample(pass, &seen);
 }
 
-enum read_result pass_advance(struct pass *pass, size_t records)
+static void add_record(void *context, const struct record *record, uint64_t coming_address)
 {
-    for (; records; records--) {
-        struct record record;
-        enum read_result result = reader_next(&pass->reader, &record);
-        pass->ended = result == READ_END;
-        if (result != READ_RECORD)
-            return result;
-        pass->records++;
-        if (record.type == PERF_RECORD_SAMPLE)
-            add_sample(pass, &record);
-        else if (record.type == PERF_RECORD_LOST &&
-                 (!record.time || admits_time(pass, record.time)))
-            *(record.lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) +=
-                record.lost.count;
-        else if (record.type == PERF_RECORD_THROTTLE)
-            pass->throttled += admits_time(pass, record.time);
-        else
-            machine_apply(&pass->machine, &record);
-    }
-    return READ_RECORD;
+    struct pass *pass = context;
+    pass->records++;
+    if (pass->samples)
+        tally_expect(&pass->tally, coming_address);
+    if (record->type == PERF_RECORD_SAMPLE)
+        add_sample(pass, record);
+    else if (record->type == PERF_RECORD_LOST && (!record->time || admits_time(pass, record->time)))
+        *(record->lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) +=
+            record->lost.count;
+    else if (record->type == PERF_RECORD_THROTTLE)
+        pass->throttled += admits_time(pass, record->time);
+    else
+        machine_apply(&pass->machine, record);
+}
+
+enum read_result pass_advance(struct pass *pass)
+{
+    enum read_result result = reader_deliver(&pass->reader, add_record, pass);
+    pass->ended = result == READ_END;
+    return result;
 }

@@ -53,8 +53,8 @@ struct pass {
 /* A time range that is relative is fixed now, from the workspace's span. */
 struct pass *pass_create(struct workspace *workspace, const struct query *query);
 void pass_destroy(struct pass *pass);
-/* Reads up to `records`; gives READ_RECORD if there may be more at once. */
-enum read_result pass_advance(struct pass *pass, size_t records);
+/* Reads a batch; gives READ_RECORD if there may be more at once. */
+enum read_result pass_advance(struct pass *pass);
 /* The times that the query admits, given the samples' span. */
 struct time_span admitted_times(const struct query *query, struct time_span span);
 uint32_t pass_line_size(const struct pass *pass);

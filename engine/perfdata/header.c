@@ -174,6 +174,7 @@ bool header_read(int fd, uint64_t file_size, struct recording_info *info, uint64
     if (header_size < HEADER_SIZE_WITHOUT_FEATURES || data.offset < header_size)
         return fail(error, "its header is damaged");
 
+    info->is_complete = true;
     struct header_file file = {fd, file_size, info};
     if (!read_events(&file, attrs, entry_size, error))
         return false;

@@ -99,6 +99,7 @@ void order_end_round(struct order *order)
     while (order->released < order->queue.count &&
            order->queue.items[order->released].time <= order->newest_of_last_round)
         order->released++;
+    order->released_time = order->newest_of_last_round;
     order->newest_of_last_round = order->newest;
     /* All of the round before is released now, and is popped before its arena is written. */
     order->filling ^= 1;

@@ -19,7 +19,7 @@ struct order {
     ARRAY(size_t) run_ends;
     size_t next, released; /* queue[next..released) is ready */
     bool unsorted;
-    uint64_t newest, newest_of_last_round;
+    uint64_t newest, newest_of_last_round, released_time;
 };
 
 void order_deinit(struct order *order);
@@ -28,21 +28,13 @@ void order_push(struct order *order, const struct raw_record *raw, uint64_t time
 void order_end_round(struct order *order);
 void order_release_all(struct order *order);
 
-/* The record that many pops ahead, if it is ready. */
-static inline const uint8_t *order_peek(const struct order *order, size_t distance)
-{
-    if (order->next + distance >= order->released)
-        return NULL;
-    const struct queued_record *record = &order->queue.items[order->next + distance];
-    return order->arenas[record->arena].items + record->offset;
-}
-
 /* The bytes of the next record that is ready, valid until the next push; or NULL. */
 static inline const uint8_t *order_pop(struct order *order)
 {
-    const uint8_t *bytes = order_peek(order, 0);
-    order->next += bytes != NULL;
-    return bytes;
+    if (order->next == order->released)
+        return NULL;
+    const struct queued_record *record = &order->queue.items[order->next++];
+    return order->arenas[record->arena].items + record->offset;
 }
 
 static inline size_t order_round_size(const struct order *order)

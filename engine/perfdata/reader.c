@@ -3,6 +3,7 @@
 #include "engine/perfdata/features.h"
 
 enum { AUX_KIND_ARM_SPE = 4, LOOK_AHEAD = 8 };
+#define BATCH_SIZE (1 * MIB)
 
 void reader_init(struct reader *reader, struct recording *recording, size_t round_limit,
                  uint64_t from_time)
@@ -23,6 +24,8 @@ void reader_deinit(struct reader *reader)
         framer_deinit(&part->framer);
     array_free(&reader->parts);
     order_deinit(&reader->order);
+    array_free(&reader->batch.records);
+    array_free(&reader->next_batch.records);
 }
 
 static void absorb_attr(struct recording_info *info, struct cursor body)
@@ -47,7 +50,7 @@ static void absorb_header_record(struct reader *reader, const struct raw_record 
 {
     struct recording *recording = reader->recording;
     uint64_t offset = framer_offset(&reader->current->framer);
-    if (offset <= recording->absorbed_to)
+    if (recording->info.is_complete || offset <= recording->absorbed_to)
         return;
     recording->absorbed_to = offset;
 
@@ -122,7 +125,7 @@ static bool route(struct reader *reader, const struct raw_record *raw)
     uint64_t time = record_time(info, raw);
     if (!time)
         return true;
-    reader->misordered += reader->round_was_cut && time < reader->delivered_time;
+    reader->misordered += reader->round_was_cut && time < reader->order.released_time;
     reader->current->last_time = time;
     order_push(&reader->order, raw, time);
     if (order_round_size(&reader->order) >= reader->round_limit) {
@@ -165,35 +168,70 @@ static enum read_result next_raw(struct reader *reader, struct raw_record *raw)
     }
 }
 
-enum read_result reader_next(struct reader *reader, struct record *record)
+static void *fill_next_batch(void *argument)
 {
-    for (;;) {
-        struct raw_record raw;
-        enum read_result result = next_raw(reader, &raw);
-        if (result != READ_RECORD)
-            return result;
-        if (record_parse(&reader->recording->info, &raw, record)) {
-            reader->delivered_time = MAX(reader->delivered_time, record->time);
-            return READ_RECORD;
+    struct reader *reader = argument;
+    struct batch *batch = &reader->next_batch;
+    struct buffer records = batch->records;
+    enum read_result result = READ_RECORD;
+    struct raw_record raw;
+    for (records.count = 0;
+         records.count < BATCH_SIZE && (result = next_raw(reader, &raw)) == READ_RECORD;)
+        put_bytes(&records, raw.bytes, raw.size);
+    *batch = (struct batch){records, result};
+    return NULL;
+}
+
+/* Gives the address field of the record at `*at`, as `event` would lay it out, and moves on. */
+static inline uint64_t take_address(const uint8_t **at, const struct event *event, bool swapped)
+{
+    struct raw_record raw = raw_record_at(*at, swapped);
+    *at += raw.size;
+    return event->layout.address + 8U <= raw.size
+               ? load_u64(raw.bytes + event->layout.address, swapped)
+               : 0;
+}
+
+static void deliver_batch(struct reader *reader, record_consumer *consume, void *context)
+{
+    const struct recording_info *info = &reader->recording->info;
+    const struct buffer records = reader->batch.records;
+    const uint8_t *ahead = records.items;
+    for (size_t at = 0; at < records.count;) {
+        struct raw_record raw = raw_record_at(records.items + at, info->swapped);
+        struct record record;
+        at += raw.size;
+        if (!record_parse(info, &raw, &record)) {
+            reader->unreadable++;
+            reader->unreadable_samples += raw.type == PERF_RECORD_SAMPLE;
+            continue;
         }
-        reader->unreadable++;
-        reader->unreadable_samples += raw.type == PERF_RECORD_SAMPLE;
+        uint64_t coming_address = 0;
+        while (record.type == PERF_RECORD_SAMPLE &&
+               ahead < records.items + MIN(at + LOOK_AHEAD * (size_t)raw.size, records.count))
+            coming_address = take_address(&ahead, record.sample.event, info->swapped);
+        consume(context, &record, coming_address);
     }
 }
 
-uint64_t reader_coming_address(const struct reader *reader, const struct event *event)
+enum read_result reader_deliver(struct reader *reader, record_consumer *consume, void *context)
 {
-    bool swapped = reader->recording->info.swapped;
-    const uint8_t *later = order_peek(&reader->order, 2 * LOOK_AHEAD),
-                  *bytes = order_peek(&reader->order, LOOK_AHEAD);
-    if (later) {
-        __builtin_prefetch(later);
-        __builtin_prefetch(later + 64);
-    }
-    if (!bytes || !event->layout.address ||
-        raw_record_at(bytes, swapped).size < event->layout.address + 8)
-        return 0;
-    return load_u64(bytes + event->layout.address, swapped);
+    if (!reader->next_is_filled)
+        fill_next_batch(reader);
+    struct batch spent = reader->batch;
+    reader->batch = reader->next_batch;
+    reader->next_batch = spent;
+
+    /* In pipe mode, reading changes the info that the consumer uses. */
+    pthread_t helper;
+    struct error ignored;
+    reader->next_is_filled = reader->batch.result == READ_RECORD &&
+                             reader->recording->info.is_complete &&
+                             start_thread(&helper, "reader", fill_next_batch, reader, &ignored);
+    deliver_batch(reader, consume, context);
+    if (reader->next_is_filled)
+        pthread_join(helper, NULL);
+    return reader->batch.result;
 }
 
 double reader_progress(const struct reader *reader)

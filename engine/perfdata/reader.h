@@ -13,6 +13,12 @@ struct reader_part {
     uint64_t last_time;
 };
 
+/* Whole records, in order, and what the source said after the last of them. */
+struct batch {
+    struct buffer records;
+    enum read_result result;
+};
+
 struct reader {
     struct recording *recording;
     ARRAY(struct reader_part) parts;
@@ -21,18 +27,23 @@ struct reader {
     size_t round_limit;
     bool ended;
     bool round_was_cut;
-    uint64_t delivered_time;
     uint64_t misordered; /* records that came too late because a round was cut */
+    struct batch batch, next_batch;
+    bool next_is_filled;
     uint64_t unreadable, unreadable_samples;
 };
+
+/* `coming_address` is a guess at the data address of a sample soon to come, for prefetching. */
+typedef void record_consumer(void *context, const struct record *record, uint64_t coming_address);
 
 /* A live run is read from its last mark before `from_time`, anything else from its start. */
 void reader_init(struct reader *reader, struct recording *recording, size_t round_limit,
                  uint64_t from_time);
 void reader_deinit(struct reader *reader);
-/* The record is valid until the next call. */
-enum read_result reader_next(struct reader *reader, struct record *record);
-/* A guess at the data address of a sample that is soon to come, for prefetching; or 0. */
-uint64_t reader_coming_address(const struct reader *reader, const struct event *event);
+/*
+ * Passes on a few milliseconds' worth of records, and gives READ_RECORD if there may be more at
+ * once. Meanwhile a helper thread may read on, so `consume` must leave the info's notes alone.
+ */
+enum read_result reader_deliver(struct reader *reader, record_consumer *consume, void *context);
 /* From 0 to 1. */
 double reader_progress(const struct reader *reader);

@@ -86,18 +86,27 @@ static void set_register(struct registers *registers, uint8_t number, uint64_t v
     registers->values[number] = value;
 }
 
+static uint64_t extended(uint64_t index, enum index_form form)
+{
+    if (form == INDEX_SIGNED_32)
+        return (uint64_t)(int32_t)index;
+    return form == INDEX_UNSIGNED_32 ? (uint32_t)index : index;
+}
+
 static bool evaluate(const struct formula *formula, const struct registers *registers, uint64_t ip,
                      uint64_t *result)
 {
     uint64_t sum = (uint64_t)formula->displacement;
     if (formula->base == PROGRAM_COUNTER)
         sum += ip;
+    else if (formula->base == PROGRAM_PAGE)
+        sum += ip & ~UINT64_C(0xfff);
     else if (is_known(registers, formula->base))
         sum += registers->values[formula->base];
     else if (formula->base != NO_REGISTER)
         return false;
     if (is_known(registers, formula->index))
-        sum += registers->values[formula->index] * formula->scale;
+        sum += extended(registers->values[formula->index], formula->index_form) * formula->scale;
     else if (formula->index != NO_REGISTER)
         return false;
     *result = formula->narrow ? (uint32_t)sum : sum;
@@ -205,6 +214,7 @@ void block_accesses(const struct block *block, uint64_t ip, const struct registe
             uint64_t address;
             if (operand->unreachable || !evaluate(&operand->address, &now, ip, &address))
                 continue;
+            address &= ~block->isa->tag_bits;
             bool carries_time = index == stalled && accesses->attribution != ATTRIBUTED;
             if (carries_time || !is_in_own_frame(block->isa, operand, address, sampled))
                 add_access(accesses,

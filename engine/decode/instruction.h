@@ -6,11 +6,16 @@
 /* Registers go by perf's numbers. */
 enum { MAX_REGISTERS = 33, NO_REGISTER = 0xff, PROGRAM_COUNTER = 0xfe, MAX_INSTRUCTION_SIZE = 15 };
 
+enum { PROGRAM_PAGE = 0xfd }; /* as a base: the start of the 4 KiB that hold the instruction */
+
+enum index_form { INDEX_WHOLE, INDEX_UNSIGNED_32, INDEX_SIGNED_32 };
+
 /* base + index * scale + displacement. PROGRAM_COUNTER as a base is the instruction's address. */
 struct formula {
     int64_t displacement;
     uint8_t base, index, scale;
     bool narrow; /* the result is cut to 32 bits */
+    uint8_t index_form;
 };
 
 struct memory_operand {
@@ -46,8 +51,10 @@ struct instruction {
 
 struct isa {
     bool (*decode)(const uint8_t *bytes, size_t size, struct instruction *instruction);
+    /* NULL where samples hold no flags, and `flags` is NO_REGISTER. */
     bool (*condition_holds)(uint8_t condition, uint64_t flags);
     uint8_t stack_pointer, frame_pointer, flags;
+    uint64_t tag_bits; /* the bits of a pointer that the processor ignores */
 };
 
 /* NULL for an architecture without a decoder. */
@@ -55,4 +62,4 @@ const struct isa *isa_for_elf_machine(unsigned machine);
 /* The sample_regs_user mask that this machine's decoder needs; 0 if it has none. */
 uint64_t native_register_mask(void);
 
-extern const struct isa isa_x86_64, isa_x86_32;
+extern const struct isa isa_x86_64, isa_x86_32, isa_aarch64;

@@ -26,9 +26,11 @@ static uint64_t register_bit(ZydisRegister zydis)
 static struct formula formula_of(const ZydisDecodedInstruction *decoded,
                                  const ZydisDecodedOperandMem *memory)
 {
-    struct formula formula = {memory->disp.value, perf_register(memory->base),
-                              perf_register(memory->index), memory->scale,
-                              decoded->address_width == 32};
+    struct formula formula = {.displacement = memory->disp.value,
+                              .base = perf_register(memory->base),
+                              .index = perf_register(memory->index),
+                              .scale = memory->scale,
+                              .narrow = decoded->address_width == 32};
     if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
         formula.base = PROGRAM_COUNTER;
         formula.displacement += decoded->length;
@@ -106,14 +108,15 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
     if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->address_width >= 32)
         value = formula_of(decoded, &from->mem);
     else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOV && is_plain)
-        value = (struct formula){constant, source, NO_REGISTER, 0, false};
+        value = (struct formula){constant, source, NO_REGISTER, 0, false, INDEX_WHOLE};
     else if (decoded->mnemonic == ZYDIS_MNEMONIC_ADD && is_plain)
-        value = (struct formula){constant, target, source, 1, false};
+        value = (struct formula){constant, target, source, 1, false, INDEX_WHOLE};
     else if (decoded->mnemonic == ZYDIS_MNEMONIC_SUB && is_constant)
-        value = (struct formula){-constant, target, NO_REGISTER, 0, false};
+        value = (struct formula){-constant, target, NO_REGISTER, 0, false, INDEX_WHOLE};
     else if (decoded->mnemonic == ZYDIS_MNEMONIC_SHL && is_constant && constant >= 0 &&
              constant < 8)
-        value = (struct formula){0, NO_REGISTER, target, (uint8_t)(1 << constant), false};
+        value =
+            (struct formula){0, NO_REGISTER, target, (uint8_t)(1 << constant), false, INDEX_WHOLE};
     else
         return;
     value.narrow |= to->size == 32;
@@ -131,8 +134,9 @@ static void find_multiplication(const ZydisDecodedInstruction *decoded,
         operands[2].imm.value.u > UINT8_MAX)
         return;
     instruction->assigned = perf_register(operands[0].reg.value);
-    instruction->value = (struct formula){0, NO_REGISTER, perf_register(operands[1].reg.value),
-                                          (uint8_t)operands[2].imm.value.u, false};
+    instruction->value = (struct formula){.base = NO_REGISTER,
+                                          .index = perf_register(operands[1].reg.value),
+                                          .scale = (uint8_t)operands[2].imm.value.u};
 }
 
 static uint8_t moved_register(const ZydisDecodedInstruction *decoded,
@@ -240,5 +244,5 @@ static bool condition_holds(uint8_t condition, uint64_t flags)
     return tests[condition / 2 % COUNT_OF(tests)] != (condition & 1);
 }
 
-const struct isa isa_x86_64 = {decode_64, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS};
-const struct isa isa_x86_32 = {decode_32, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS};
+const struct isa isa_x86_64 = {decode_64, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS, 0};
+const struct isa isa_x86_32 = {decode_32, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS, 0};

@@ -126,6 +126,10 @@ static void undo(const struct instruction *instruction, struct registers *regist
 
 static void run(const struct instruction *instruction, uint64_t ip, struct registers *registers)
 {
+    if (instruction->mask && instruction->written) {
+        registers->values[__builtin_ctzll(instruction->written)] &= instruction->mask;
+        return;
+    }
     uint64_t value;
     bool assigns = instruction->assigned != NO_REGISTER &&
                    evaluate(&instruction->value, registers, ip, &value);

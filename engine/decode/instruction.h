@@ -44,6 +44,7 @@ struct instruction {
     uint8_t operand_count;
     uint8_t assigned; /* the register that gets `value`, or NO_REGISTER */
     struct formula value;
+    uint64_t mask;           /* if not 0, the one written register keeps just these bits */
     uint64_t written;        /* a bit for each register */
     int64_t branch_distance; /* from this instruction to its target */
     struct memory_operand operands[2];

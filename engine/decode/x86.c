@@ -104,6 +104,9 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
     int64_t constant = is_constant ? from->imm.value.s : 0;
     bool is_plain = is_constant || source != NO_REGISTER;
 
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_AND && is_constant)
+        instruction->mask = to->size == 32 ? (uint32_t)constant : (uint64_t)constant;
+
     struct formula value;
     if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->address_width >= 32)
         value = formula_of(decoded, &from->mem);

@@ -83,6 +83,11 @@ TEST(an_overwritten_base_is_derived_again_where_it_can_be)
     struct accesses copied =
         SAMPLE("\x48\x8d\x47\x10" /* lea 0x10(%rdi),%rax */ LOAD_RAX_FROM_RAX, RET, 0);
     assert_access(&copied.items[0], 0x6010, 8, ACCESS_READ | ACCESS_STALLED);
+    struct accesses masked =
+        SAMPLE("\x89\xca" /* mov %ecx,%edx */ "\x81\xe2\xff\x1f\x00\x00" /* and $0x1fff,%edx */
+               "\x48\x8b\x14\xd7" /* mov (%rdi,%rdx,8),%rdx */,
+               RET, 0);
+    assert_access(&masked.items[0], 0x6000 + 8 * 0x1000, 8, ACCESS_READ | ACCESS_STALLED);
     struct accesses stepped =
         SAMPLE("\x48\x89\x07" /* mov %rax,(%rdi) */ "\x48\x83\xc7\x08" /* add $8,%rdi */, RET, 0);
     assert_access(&stepped.items[0], 0x5ff8, 8, ACCESS_WRITE);

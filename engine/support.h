@@ -80,6 +80,20 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
     for (__typeof__(&*(first)) item = (first); (item) && (item) < (first) + (count); (item)++)
 #define array_each(item, array) slice_each (item, (array)->items, (array)->count)
 
+/* By bisection: how many of `count` items meet a condition on `index` that the first ones meet. */
+#define count_leading(count, index, condition) \
+    ({                                         \
+        size_t low_ = 0, high_ = (count);      \
+        while (low_ < high_) {                 \
+            size_t index = (low_ + high_) / 2; \
+            if (condition)                     \
+                low_ = index + 1;              \
+            else                               \
+                high_ = index;                 \
+        }                                      \
+        low_;                                  \
+    })
+
 struct id_list {
     uint32_t *items;
     size_t count, capacity;

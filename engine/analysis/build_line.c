@@ -252,7 +252,7 @@ static struct remedy remedy_of(const struct line_names *names, const struct line
                                struct site_pair pair)
 {
     if (!pair.writer)
-        return (struct remedy){REMEDY_GENERIC};
+        return (struct remedy){.kind = REMEDY_GENERIC};
     struct site_name writer = name_site(names, pair.writer), other = name_site(names, pair.other);
     return find_remedy(names->builder, line, &writer, &other);
 }

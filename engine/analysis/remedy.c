@@ -37,7 +37,7 @@ static struct remedy remedy_within(struct builder *builder, const struct line *l
     while (common < shorter && first->steps[common].text == second->steps[common].text)
         common++;
     if (common == shorter)
-        return (struct remedy){REMEDY_GENERIC};
+        return (struct remedy){.kind = REMEDY_GENERIC};
     const struct path_step *step = &second->steps[common];
     struct remedy remedy = {.subjects = {{step->text + 1, step->declaration}},
                             .is_allocated = later->object != NULL};
@@ -86,7 +86,7 @@ struct remedy find_remedy(struct builder *builder, const struct line *line,
                                .subjects = {{first, object_declaration(earlier)},
                                             {second, object_declaration(later)}}};
     if (!earlier->field || !later->field || !earlier->object != !later->object)
-        return (struct remedy){REMEDY_GENERIC};
+        return (struct remedy){.kind = REMEDY_GENERIC};
     return earlier->object == later->object ? remedy_within(builder, line, earlier, later)
                                             : remedy_between_objects(earlier, later);
 }

@@ -7,15 +7,7 @@ enum { MAX_ID = 4194304 };
 
 static size_t position_of(const struct id_list *list, uint32_t id)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle] < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_leading(list->count, at, list->items[at] < id);
 }
 
 bool id_list_has(const struct id_list *list, uint32_t id)

@@ -42,16 +42,10 @@ void debug_info_deinit(struct debug_info *debug_info)
 
 static const struct unit_range *unit_holding(const struct debug_info *debug_info, uint64_t address)
 {
-    size_t low = 0, high = debug_info->ranges.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (debug_info->ranges.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < debug_info->ranges.items[low - 1].end
-               ? &debug_info->ranges.items[low - 1]
+    size_t before =
+        count_leading(debug_info->ranges.count, at, debug_info->ranges.items[at].start <= address);
+    return before && address < debug_info->ranges.items[before - 1].end
+               ? &debug_info->ranges.items[before - 1]
                : NULL;
 }
 

@@ -4,16 +4,9 @@
 
 bool flow_graph_find(const struct flow_graph *graph, uint64_t address, size_t *index)
 {
-    size_t low = 0, high = graph->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (graph->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *index = low;
-    return low < graph->count && graph->items[low].address == address;
+    size_t before = count_leading(graph->count, at, graph->items[at].address < address);
+    *index = before;
+    return before < graph->count && graph->items[before].address == address;
 }
 
 static void link_jumps(struct flow_graph *graph)

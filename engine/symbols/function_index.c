@@ -50,22 +50,16 @@ void function_index_deinit(struct function_index *index)
 static bool find_in_unwind_table(const struct function_index *index, uint64_t address,
                                  uint64_t *start, uint64_t *size)
 {
-    size_t low = 0, high = index->entry_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (index->table_address + (uint64_t)index->entries[middle][0] <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    size_t before = count_leading(
+        index->entry_count, at, index->table_address + (uint64_t)index->entries[at][0] <= address);
+    if (!before)
         return false;
-    uint64_t described_at = index->table_address + (uint64_t)index->entries[low - 1][1];
+    uint64_t described_at = index->table_address + (uint64_t)index->entries[before - 1][1];
     struct frame_description description;
     if (binary_read(index->binary, described_at, &description, sizeof(description)) !=
         sizeof(description))
         return false;
-    *start = index->table_address + (uint64_t)index->entries[low - 1][0];
+    *start = index->table_address + (uint64_t)index->entries[before - 1][0];
     *size = description.size;
     /* Agreement on the start shows that the description has the usual encoding. */
     return described_at + offsetof(struct frame_description, start) + (uint64_t)description.start ==

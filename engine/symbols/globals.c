@@ -81,14 +81,8 @@ void globals_deinit(struct globals *globals)
 
 const struct global *global_containing(const struct globals *globals, uint64_t address)
 {
-    size_t low = 0, high = globals->by_address.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (globals->by_address.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct global *global = low ? &globals->by_address.items[low - 1] : NULL;
+    size_t before = count_leading(globals->by_address.count, at,
+                                  globals->by_address.items[at].address <= address);
+    const struct global *global = before ? &globals->by_address.items[before - 1] : NULL;
     return global && address - global->address < global->size ? global : NULL;
 }

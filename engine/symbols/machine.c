@@ -133,15 +133,7 @@ static void apply_name(struct machine *machine, const struct record *record)
 
 static size_t first_ending_after(const struct process *process, uint64_t address)
 {
-    size_t low = 0, high = process->mappings.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (process->mappings.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_leading(process->mappings.count, at, process->mappings.items[at].end <= address);
 }
 
 struct mapping *process_search(struct process *process, uint64_t address, enum mapping_use use)

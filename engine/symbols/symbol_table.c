@@ -138,15 +138,9 @@ void symbol_table_deinit(struct symbol_table *table)
 
 const struct symbol *symbol_containing(const struct symbol_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->symbols.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct symbol *symbol = low ? &table->symbols.items[low - 1] : NULL;
+    size_t before =
+        count_leading(table->symbols.count, at, table->symbols.items[at].address <= address);
+    const struct symbol *symbol = before ? &table->symbols.items[before - 1] : NULL;
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 

@@ -256,6 +256,8 @@ static void add_record(void *context, const struct record *record, uint64_t comi
         pass->throttled += admits_time(pass, record->time);
     else
         machine_apply(&pass->machine, record);
+    if (record->type == PERF_RECORD_EXIT)
+        tally_thread_exits(&pass->tally, record->tid, record->time);
 }
 
 enum read_result pass_advance(struct pass *pass)

@@ -14,6 +14,7 @@ void tally_init(struct tally *tally, const struct recording_info *info, unsigned
     map_init_for(&tally->classes, struct sample_class);
     map_init_for(&tally->sites, struct site);
     map_init_for(&tally->physical_uses, struct row_physical_use);
+    map_init_for(&tally->lifetimes, struct lifetime);
     memories_init(&tally->memories);
     line_table_init(&tally->lines);
     interner_init(&tally->chains);
@@ -29,6 +30,7 @@ void tally_deinit(struct tally *tally)
     map_deinit(&tally->classes);
     map_deinit(&tally->sites);
     map_deinit(&tally->physical_uses);
+    map_deinit(&tally->lifetimes);
     memories_deinit(&tally->memories);
     line_table_deinit(&tally->lines);
     interner_deinit(&tally->chains);
@@ -142,6 +144,22 @@ struct place observed_data_place(const struct observation *seen)
                               seen->data_mapping, seen->address);
 }
 
+static void note_lifetime(struct tally *tally, const struct observation *seen)
+{
+    bool added;
+    struct lifetime *life = map_intern(&tally->lifetimes, &(uint64_t){seen->record->tid}, &added);
+    if (added)
+        life->born = machine_thread_birth(seen->machine, seen->record->tid);
+    life->exited = UINT64_MAX;
+}
+
+void tally_thread_exits(struct tally *tally, uint32_t tid, uint64_t time)
+{
+    struct lifetime *life = map_find(&tally->lifetimes, &(uint64_t){tid});
+    if (life)
+        life->exited = time;
+}
+
 static void count_site(struct tally *tally, uint32_t detail_index, const struct observation *seen,
                        uint16_t offset)
 {
@@ -162,6 +180,7 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
     struct site *site = map_intern(&tally->sites, &key, &added);
     struct line_detail *detail = &tally->details.items[detail_index];
     if (added) {
+        note_lifetime(tally, seen);
         site->pid = record->pid;
         site->first_time = record->time;
         site->code = mapping_place(seen->code_mapping, seen->ip);

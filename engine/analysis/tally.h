@@ -69,6 +69,12 @@ struct row_physical_use {
     struct physical_use use;
 };
 
+/* Of a thread that has sites. */
+struct lifetime {
+    uint64_t key; /* the tid */
+    uint64_t born, exited;
+};
+
 struct tally {
     const struct recording_info *info;
     unsigned coalesce;
@@ -79,7 +85,7 @@ struct tally {
     uint32_t recent_memory;
     uint64_t recent_shift; /* from an address to its offset in that memory */
     ARRAY(struct line_detail) details;
-    struct map classes, sites, physical_uses;
+    struct map classes, sites, physical_uses, lifetimes;
     struct interner chains;
 
     uint64_t trend_start;
@@ -112,6 +118,7 @@ void tally_count_sample(struct tally *tally, uint64_t time);
 /* The class is valid until the next call. */
 struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64_t amount);
 void tally_observe(struct tally *tally, const struct observation *seen);
+void tally_thread_exits(struct tally *tally, uint32_t tid, uint64_t time);
 
 /* Starts to fetch the line of an address that is coming, guessing that its memory is the last one.
  */

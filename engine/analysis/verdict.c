@@ -7,14 +7,19 @@ enum {
     EVENTS_FOR_VERDICT = 8, /* bounces and HITMs; also accesses beside the busiest thread's */
     ACCESSES_TO_OWN_BYTES = 6,
     WEIGHT_FOR_MIXED = 12,
-    MINOR_PART = 10,      /* less than one part in this many is noise */
-    INCIDENTAL_READS = 4, /* constant bytes read this much more than shared ones are a cost */
+    MINOR_PART = 10,       /* less than one part in this many is noise */
+    INCIDENTAL_READS = 16, /* constant bytes read this much more than shared ones are a cost */
 };
 
 struct thread_span {
     uint64_t key; /* the tid */
     uint64_t first, last;
     uint64_t accesses, true_weight;
+};
+
+/* Conflicting accesses by other threads, on the same bytes and on others. */
+struct conflicts {
+    uint64_t overlapping, beside;
 };
 
 /* One thread's reads, or its writes, of the same bytes. */
@@ -27,8 +32,7 @@ struct use {
     uint64_t count;
     const struct site *site; /* the busiest */
     struct thread_span *thread;
-    /* Conflicting accesses by other threads, on these bytes and on others. */
-    uint64_t overlapping, beside;
+    struct conflicts own, pooled; /* its own, and those of all uses of these bytes */
     const struct use *rival_on_bytes, *rival_beside;
     uint64_t accesses_to_bytes;
     bool bytes_are_written;
@@ -61,17 +65,35 @@ static void collect_uses(const struct tally *tally, const struct line_detail *de
     }
 }
 
+/* A thread was on the line a little before and after its samples, but only while it lived. */
+static void widen_span(const struct tally *tally, struct thread_span *thread)
+{
+    const struct lifetime *life = map_find(&tally->lifetimes, &thread->key);
+    uint64_t first = thread->first - MIN(thread->first, BOUNCE_WINDOW / 2),
+             last = thread->last + BOUNCE_WINDOW / 2;
+    thread->first = MIN(thread->first, MAX(first, life->born));
+    thread->last = MAX(thread->last, MIN(last, life->exited));
+}
+
+/* Among equals, neighbours in time stay together. */
 static int busiest_first(const void *left, const void *right)
 {
     const struct use *a = left, *b = right;
-    return a->count != b->count ? compare_numbers(b->count, a->count)
-                                : memcmp(&a->key, &b->key, sizeof(a->key));
+    if (a->count != b->count)
+        return compare_numbers(b->count, a->count);
+    return a->key.tid != b->key.tid ? compare_numbers(a->key.tid, b->key.tid)
+                                    : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-static bool were_there_together(const struct thread_span *a, const struct thread_span *b,
-                                uint64_t slack)
+static bool were_there_together(const struct thread_span *a, const struct thread_span *b)
 {
-    return MAX(a->first, b->first) - MIN(MAX(a->first, b->first), MIN(a->last, b->last)) <= slack;
+    return a->first <= b->last && b->first <= a->last;
+}
+
+static bool share_bytes(const struct use *a, const struct use *b)
+{
+    return a->key.offset < b->key.offset + b->key.size &&
+           b->key.offset < a->key.offset + a->key.size;
 }
 
 /* A thread that takes over the bytes of one that has finished does not share them. */
@@ -79,18 +101,13 @@ static bool find_conflicts(struct use *uses, size_t count, bool ignores_time)
 {
     bool found = false;
     slice_each (use, uses, count) {
-        use->accesses_to_bytes = 0;
         slice_each (other, uses, count) {
-            bool overlaps = use->key.offset < other->key.offset + other->key.size &&
-                            other->key.offset < use->key.offset + use->key.size;
-            use->accesses_to_bytes += overlaps ? other->count : 0;
-            use->bytes_are_written |= overlaps && other->key.writes;
             if (use->thread == other->thread || !(use->key.writes || other->key.writes) ||
-                !(ignores_time ||
-                  were_there_together(use->thread, other->thread, overlaps ? 0 : BOUNCE_WINDOW)))
+                !(ignores_time || were_there_together(use->thread, other->thread)))
                 continue;
             found = true;
-            *(overlaps ? &use->overlapping : &use->beside) += other->count;
+            bool overlaps = share_bytes(use, other);
+            *(overlaps ? &use->own.overlapping : &use->own.beside) += other->count;
             const struct use **rival = overlaps ? &use->rival_on_bytes : &use->rival_beside;
             if (!*rival)
                 *rival = other;
@@ -99,11 +116,32 @@ static bool find_conflicts(struct use *uses, size_t count, bool ignores_time)
     return found;
 }
 
-/* A rare look at the bytes, such as a statistics thread takes, does not make them shared. */
+static void pool_conflicts(struct use *uses, size_t count)
+{
+    slice_each (use, uses, count) {
+        slice_each (other, uses, count) {
+            if (!share_bytes(use, other))
+                continue;
+            use->bytes_are_written |= other->key.writes;
+            use->pooled.overlapping += other->own.overlapping;
+            use->pooled.beside += other->own.beside;
+            use->accesses_to_bytes +=
+                other->rival_beside || other->rival_on_bytes ? other->count : 0;
+        }
+    }
+}
+
+/*
+ * A rare look at the bytes, such as a statistics thread takes, does not make them shared. A thread
+ * with few samples meets others by chance, so all who used the same bytes speak for it.
+ */
 static bool is_truly_shared(const struct use *use)
 {
-    return use->overlapping &&
-           use->overlapping * MINOR_PART >= MIN(use->count, use->overlapping + use->beside);
+    bool is_thin = use->count < ACCESSES_TO_OWN_BYTES && !use->rival_on_bytes;
+    struct conflicts conflicts = is_thin ? use->pooled : use->own;
+    uint64_t count = is_thin ? use->accesses_to_bytes : use->count;
+    return conflicts.overlapping && conflicts.overlapping * MINOR_PART >=
+                                        MIN(count, conflicts.overlapping + conflicts.beside);
 }
 
 static void offer_pair(struct site_pair *pair, const struct use *use, const struct use *rival)
@@ -122,7 +160,8 @@ static struct weighing weigh(const struct use *uses, size_t count)
         if (is_truly_shared(use)) {
             weighing.true_weight += use->count;
             use->thread->true_weight += use->count;
-            offer_pair(&weighing.judgement.true_sharing, use, use->rival_on_bytes);
+            if (use->rival_on_bytes)
+                offer_pair(&weighing.judgement.true_sharing, use, use->rival_on_bytes);
         }
     }
     slice_each (use, uses, count) {
@@ -160,6 +199,7 @@ struct judgement judge_line(const struct tally *tally, const struct line_detail 
     uint64_t hitms = 0, accesses = 0, busiest = 0;
     collect_uses(tally, detail, &by_bytes, &threads, &hitms);
     map_each (struct thread_span, thread, &threads) {
+        widen_span(tally, thread);
         accesses += thread->accesses;
         busiest = MAX(busiest, thread->accesses);
     }
@@ -172,6 +212,8 @@ struct judgement judge_line(const struct tally *tally, const struct line_detail 
     /* A HITM proves that threads met, whenever they were sampled. */
     if (!find_conflicts(uses, count, false) && hitms)
         find_conflicts(uses, count, true);
+
+    pool_conflicts(uses, count);
 
     struct weighing weighing = weigh(uses, count);
     enum verdict verdict = verdict_of(&weighing);

@@ -47,6 +47,12 @@ static struct thread *find_thread(const struct machine *machine, uint32_t tid)
     return map_find(&machine->threads, &(uint64_t){tid});
 }
 
+uint64_t machine_thread_birth(const struct machine *machine, uint32_t tid)
+{
+    const struct thread *thread = find_thread(machine, tid);
+    return thread ? thread->born : 0;
+}
+
 const char *machine_thread_name(const struct machine *machine, uint32_t pid, uint32_t tid)
 {
     const struct thread *thread = find_thread(machine, tid);
@@ -100,7 +106,9 @@ static void start_new_life(struct machine *machine, struct process *process)
 static void apply_fork(struct machine *machine, const struct record *record)
 {
     const char *name = machine_thread_name(machine, record->parent.pid, record->parent.tid);
-    enter_thread(machine, record->pid, record->tid)->name = name;
+    struct thread *thread = enter_thread(machine, record->pid, record->tid);
+    thread->name = name;
+    thread->born = record->time;
     if (record->pid == record->parent.pid)
         return;
 

@@ -25,6 +25,7 @@ struct thread {
     uint32_t pid;
     bool exited;
     const char *name;
+    uint64_t born; /* 0 if before the recording */
 };
 
 enum { EXITS_REMEMBERED = 1024 };
@@ -49,6 +50,7 @@ void machine_describe(const struct machine *machine,
 
 /* Adds the process if it is new. */
 struct process *machine_process(struct machine *machine, uint32_t pid);
+uint64_t machine_thread_birth(const struct machine *machine, uint32_t tid);
 /* NULL when unknown. */
 const char *machine_thread_name(const struct machine *machine, uint32_t pid, uint32_t tid);
 

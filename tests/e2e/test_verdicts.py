@@ -66,3 +66,8 @@ def test_clean(user, name):
     assert result["lines"] == []
     assert result["totals"]["loads"] >= 30, "clean must not mean unseen"
     assert "No sharing seen" in notes(result)
+
+
+def test_short_threads_that_share_two_fields(root):
+    lines = attached_report(root, "short_threads", seconds=2)["lines"]
+    assert [line["verdict"] for line in lines if "stats" in (line["data"] or "")] == ["true"]

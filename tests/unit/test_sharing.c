@@ -97,11 +97,66 @@ TEST(a_rare_look_at_the_counters_leaves_them_falsely_shared)
     assert_int_equal(verdict(*state), VERDICT_FALSE);
 }
 
+static void start_thread(struct world *world, uint32_t tid)
+{
+    machine_apply(&world->machine, &(struct record){.type = PERF_RECORD_FORK,
+                                                    .pid = 1,
+                                                    .tid = tid,
+                                                    .time = ++world->time,
+                                                    .parent = {1, 1}});
+}
+
+/* Pairs of threads, one pair after the other, each of which is sampled `rounds` times. */
+static void run_pairs(struct world *world, int rounds, unsigned (*offset_of)(uint32_t tid))
+{
+    for (uint32_t tid = 2; tid < 200; tid += 2) {
+        start_thread(world, tid);
+        start_thread(world, tid + 1);
+        for (int round = 0; round < 2 * rounds; round++)
+            touch(world, tid + round % 2, offset_of(tid + round % 2), WRITE);
+        tally_thread_exits(&world->tally, tid, world->time);
+        tally_thread_exits(&world->tally, tid + 1, world->time);
+    }
+}
+
+static unsigned own_slot(uint32_t tid)
+{
+    return tid % 2 * 8;
+}
+
+static unsigned either_field(uint32_t tid)
+{
+    return hash_mix(hash_mix(0, tid), 0) >> 40 & 8;
+}
+
 TEST(threads_that_inherit_a_slot_do_not_share_it)
 {
-    for (uint32_t tid = 1; tid < 20; tid += 2)
-        alternate(*state, 10, tid, 8, WRITE);
+    run_pairs(*state, 10, own_slot);
     assert_int_equal(verdict(*state), VERDICT_FALSE);
+}
+
+TEST(short_threads_with_slots_of_their_own_share_falsely)
+{
+    run_pairs(*state, 1, own_slot);
+    assert_int_equal(verdict(*state), VERDICT_FALSE);
+}
+
+TEST(short_threads_that_all_use_both_fields_share_truly)
+{
+    run_pairs(*state, 1, either_field);
+    assert_int_equal(verdict(*state), VERDICT_TRUE);
+}
+
+TEST(threads_that_never_lived_together_get_no_verdict)
+{
+    struct world *world = *state;
+    for (uint32_t tid = 2; tid < 50; tid++) {
+        start_thread(world, tid);
+        for (int round = 0; round < 10; round++)
+            touch(world, tid, own_slot(tid), WRITE);
+        tally_thread_exits(&world->tally, tid, world->time);
+    }
+    assert_int_equal(verdict(world), VERDICT_UNKNOWN);
 }
 
 TEST(reading_a_locks_constant_field_is_no_false_sharing)
@@ -187,6 +242,9 @@ int main(void)
         IN_WORLD(bytes_that_overlap_in_part_are_truly_shared),
         IN_WORLD(a_rare_look_at_the_counters_leaves_them_falsely_shared),
         IN_WORLD(threads_that_inherit_a_slot_do_not_share_it),
+        IN_WORLD(short_threads_with_slots_of_their_own_share_falsely),
+        IN_WORLD(short_threads_that_all_use_both_fields_share_truly),
+        IN_WORLD(threads_that_never_lived_together_get_no_verdict),
         IN_WORLD(reading_a_locks_constant_field_is_no_false_sharing),
         IN_WORLD(one_write_among_readers_is_not_contention),
         IN_WORLD(turns_are_not_contention),

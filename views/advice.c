@@ -82,14 +82,11 @@ char *line_advice(const struct snapshot *snapshot, const struct line *line)
     const char *shared = line->true_sharing.writer.data.field;
     if (line->verdict != VERDICT_TRUE)
         say_remedy(text, line, snapshot->line_size);
-    if (line->verdict == VERDICT_MIXED)
+    /* Nothing here tells a counter from a lock, and a lock must not be copied for each thread. */
+    if (line->verdict != VERDICT_FALSE)
         say(text,
-            " Padding will not help %.*s: that takes a copy for each thread, or fewer writes.",
-            LONGEST_NAME, shared ? shared : "the bytes that they share");
-    if (line->verdict == VERDICT_TRUE && shared && starts_with(shared, "pthread_"))
-        say(text, "Padding will not help. Take this lock less often, or split it into several.");
-    else if (line->verdict == VERDICT_TRUE)
-        say(text, "Padding will not help. Give each thread its own %.*s, or write it less often.",
-            LONGEST_NAME, shared ? shared : "copy of the data");
+            "%sPadding will not help %.*s: write it less often. A counter can be kept for each "
+            "thread, and a lock can guard less.",
+            *text ? " " : "", LONGEST_NAME, shared ? shared : "the shared data");
     return text;
 }

@@ -53,7 +53,7 @@ const struct field *field_of_traced(struct traced_access *access, uint64_t offse
 const struct field *field_from_text(const char *variable, const char *path, const char *declaration,
                                     struct interner *texts)
 {
-    struct field field = {.object = {variable, variable, declaration, 0}};
+    struct field field = {.object = {variable, variable, NULL, 0}};
     if (starts_with(path, variable) && strchr(".[", path[strlen(variable)]))
         path += strlen(variable);
     while (*path && field.path.count < MAX_PATH_STEPS) {

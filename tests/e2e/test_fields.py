@@ -38,7 +38,7 @@ CASES = {
                         "Move the read-mostly config.limit away from the written config.hits: "
                         "alignas(64) on hits at {}."),
     "same_bytes": Case("globals.c", {"queue.id"}, "queue .id",
-                       "Padding will not help. Give each thread its own queue.id"),
+                       "Padding will not help queue.id: write it less often."),
     "heap": RING,
     "stack": RING,
     "chase": RING,

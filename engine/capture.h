@@ -50,6 +50,8 @@ struct capture_status {
     double cost; /* an estimate of the part of its time that the target loses */
     /* CPUs that the target kept busy lately; negative until measured. */
     double busy_cpus, user_cpus;
+    bool is_stopped;      /* by a signal or a debugger */
+    bool is_undersampled; /* far fewer samples came than its CPU time should give */
     uint64_t started, elapsed;
     uint64_t samples, lost, bytes;
     int command_status;      /* as a shell gives it; -1 unless it ended by itself */

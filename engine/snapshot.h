@@ -249,7 +249,7 @@ enum situation {
     SITUATION_WAITING,
     SITUATION_ASLEEP,
     SITUATION_NO_SAMPLES,
-    SITUATION_NO_ADDRESSES,
+    SITUATION_NO_EVIDENCE, /* something ran, but what it touched is not known */
     SITUATION_NO_SHARING,
 };
 

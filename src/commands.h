@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/options.h"
+#include "src/signals.h"
 
 int run_record(struct options *options);
 int run_report(struct options *options);
@@ -13,10 +14,5 @@ bool shows_workbench(const struct options *options);
 
 /* Prints "linescope: ..." to standard error, made printable. */
 void tell(const char *format, ...) PRINTF_LIKE(1);
-/* Blocks the signals that ask us to end, and SIGWINCH, and gives a descriptor that reports them. */
-int open_signal_fd(void);
-int read_signal(int signal_fd);
-/* Waits for `fd`; false if a signal to end came first. */
-bool wait_unless_interrupted(int fd, int signal_fd);
 /* Tells of a failure or a terminated command, and gives the exit status that follows from it. */
 int conclude_capture(const struct capture_status *status, const struct target *target);

@@ -5,11 +5,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <locale.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdarg.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 void tell(const char *format, ...)
 {
@@ -21,37 +17,6 @@ void tell(const char *format, ...)
     char *printable = text_fit(message, INT_MAX);
     fprintf(stderr, "linescope: %s\n", printable);
     free(printable);
-}
-
-int open_signal_fd(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH};
-    slice_each (number, numbers, COUNT_OF(numbers))
-        sigaddset(&signals, *number);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-int read_signal(int signal_fd)
-{
-    struct signalfd_siginfo info;
-    return read(signal_fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
-}
-
-bool wait_unless_interrupted(int fd, int signal_fd)
-{
-    for (;;) {
-        struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
-                                   {.fd = signal_fd, .events = POLLIN}};
-        poll(watched, COUNT_OF(watched), -1);
-        int number = read_signal(signal_fd);
-        if (number && number != SIGWINCH)
-            return false;
-        if (watched[0].revents)
-            return true;
-    }
 }
 
 int conclude_capture(const struct capture_status *status, const struct target *target)

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define SMALLEST_MAX_SIZE (4 * KIB)
 #define SMALLEST_SPOOL_SIZE (1 * MIB)
@@ -164,6 +165,11 @@ static bool parse_ids(const char *text, struct id_list *ids, struct error *error
     return id_list_parse(ids, text, error) && (ids->count || fail(error, "the list is empty"));
 }
 
+static bool is_readable(const char *path, struct error *error)
+{
+    return access(path, R_OK) == 0 || fail_errno(error, "cannot read %s", path);
+}
+
 static bool set_input(struct options *options, const char *path, struct error *error)
 {
     if (options->session.path)
@@ -246,13 +252,13 @@ static bool apply_flag(struct options *options, int code, const char *value, str
         return parse_seconds(value, &query->time.from, error);
     case OPTION_SYMFS:
         naming->symfs = value;
-        return true;
+        return is_readable(value, error);
     case 'k':
         naming->vmlinux = value;
-        return true;
+        return is_readable(value, error);
     case OPTION_KALLSYMS:
         naming->kallsyms = value;
-        return true;
+        return is_readable(value, error);
     default:
         apply_switch(options, code);
         return true;

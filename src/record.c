@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum { LAST_WRITE_MS = 15000 };
+
 static void tell_outcome(struct capture *capture, const struct capture_status *status,
                          const char *path)
 {
@@ -14,9 +16,8 @@ static void tell_outcome(struct capture *capture, const struct capture_status *s
 
     if (status->state == CAPTURE_FILE_FULL)
         tell("stopped at the size limit (--max-size).");
-    if (!status->samples)
-        tell("there are no samples: the target was asleep or ended at once. Record while it is "
-             "under load.");
+    else if (!status->samples && !status->is_undersampled)
+        tell("there are no samples. Record for a second or more while the target is under load.");
     if (status->lost)
         tell("%" PRIu64
              " samples or other records were lost. Lower the rate with -F, or raise `ulimit -l`.",
@@ -43,7 +44,13 @@ int run_record(struct options *options)
     if (isatty(STDERR_FILENO) && !capture_options->target.command &&
         capture_status(capture).state == CAPTURE_RUNNING)
         tell("recording %s; Ctrl-C stops.", capture_status(capture).title);
-    wait_unless_interrupted(capture_end_fd(capture), signal_fd);
+    wait_for_end(capture_end_fd(capture), signal_fd, &capture_options->target);
+    capture_stop(capture);
+    if (!wait_unless_interrupted(capture_end_fd(capture), signal_fd, LAST_WRITE_MS)) {
+        tell("gave up on writing the rest of %s%s.", options->output_path,
+             capture_options->target.command ? "; the command may still be running" : "");
+        _exit(EXIT_FAILED); /* the capture's thread is stuck in a write */
+    }
     capture_finish(capture);
 
     struct capture_status status = capture_status(capture);

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 /* The first signal ends the recording or the load and leaves a report; NULL after a second. */
-static struct snapshot *wait_for_results(struct session *session, int signal_fd)
+static struct snapshot *wait_for_results(struct session *session, int signal_fd,
+                                         const struct target *target)
 {
     for (int signals = 0; signals < 2;) {
-        if (!wait_unless_interrupted(session_fd(session), signal_fd)) {
+        if (!wait_for_end(session_fd(session), signal_fd, signals ? NULL : target)) {
             session_stop(session);
             signals++;
         }
@@ -25,8 +26,17 @@ static int judge(const struct snapshot *snapshot, const struct options *options)
     double share = snapshot->totals.false_sharing_share;
     if (snapshot->phase == PHASE_CANCELLED)
         return EXIT_FAILED;
-    if (options->fail_above < 0 || share <= options->fail_above)
+    if (options->fail_above < 0)
         return EXIT_DONE;
+    if (share <= options->fail_above) {
+        /* A gate must not pass on a run that shows nothing either way. */
+        bool command_failed = snapshot->is_live && snapshot->capture.command_status > 0;
+        if (!command_failed && snapshot->situation != SITUATION_NO_EVIDENCE)
+            return EXIT_DONE;
+        tell("the limit cannot be checked: %s.",
+             command_failed ? "the command failed" : "there is no evidence to check it on");
+        return EXIT_FAILED;
+    }
     tell("false sharing has a share of %.2f%%, above the limit of %g%%.", share * 100,
          options->fail_above * 100);
     return EXIT_ABOVE_LIMIT;
@@ -66,7 +76,8 @@ int run_report(struct options *options)
     else if (target_is_given(&capture->target) && !capture->target.command && !capture->duration)
         tell("sampling until the target exits; Ctrl-C stops and prints the report.");
 
-    struct snapshot *snapshot = session ? wait_for_results(session, signal_fd) : NULL;
+    struct snapshot *snapshot =
+        session ? wait_for_results(session, signal_fd, &capture->target) : NULL;
     if (snapshot)
         status = print_results(snapshot, options);
     snapshot_destroy(snapshot);

@@ -21,18 +21,40 @@ static bool is_asleep(const struct snapshot *snapshot)
            capture->busy_cpus >= 0 && capture->busy_cpus < IDLE_CPUS;
 }
 
+#define WIDEN "Widen the pid, tid, cpu or time range."
+
+static void explain_sleep(struct snapshot *snapshot)
+{
+    uint64_t samples = snapshot->totals.all.counts[COUNT_SAMPLES];
+    bool is_stopped = snapshot->capture.is_stopped;
+    const char *state = is_stopped ? "stopped" : "asleep";
+    set_situation(
+        snapshot, SITUATION_ASLEEP,
+        samples
+            ? format_text("The target is %s, and no sharing is seen in its %" PRIu64
+                          " sample%s so far.",
+                          state, samples, plural(samples))
+            : format_text("The target is %s: it uses no CPU time, so there are no samples.", state),
+        is_stopped ? "Let it go on, with `kill -CONT` or in its debugger."
+                   : "Put it under load; only running threads can fight over a line.");
+}
+
 static void explain_no_samples(struct snapshot *snapshot, const struct pass *pass)
 {
     const struct capture_status *capture = &snapshot->capture;
     bool goes_on = snapshot->phase == PHASE_LIVE || snapshot->phase == PHASE_STREAMING;
+    bool has_samples = snapshot->is_live ? capture->samples : pass->workspace->span.last;
     if (snapshot->phase == PHASE_LOADING)
         set_situation(snapshot, SITUATION_WAITING, copy_text("Loading: no samples yet."),
                       "They appear as they are read.");
     else if (is_asleep(snapshot))
-        set_situation(
-            snapshot, SITUATION_ASLEEP,
-            copy_text("The target is asleep: it uses no CPU time, so there are no samples."),
-            "Put it under load; only running threads can fight over a line.");
+        explain_sleep(snapshot);
+    else if (has_samples && query_narrows(&snapshot->query))
+        set_situation(snapshot, SITUATION_NO_SAMPLES,
+                      copy_text("No samples are left after narrowing."), WIDEN);
+    else if (capture->is_undersampled)
+        set_situation(snapshot, SITUATION_NO_EVIDENCE,
+                      copy_text("No samples, although the target runs."), NULL);
     else if (snapshot->is_live && capture->busy_cpus >= IDLE_CPUS &&
              capture->user_cpus < IDLE_CPUS && capture->elapsed > SECOND)
         set_situation(snapshot, SITUATION_NO_SAMPLES,
@@ -41,43 +63,54 @@ static void explain_no_samples(struct snapshot *snapshot, const struct pass *pas
     else if (goes_on)
         set_situation(snapshot, SITUATION_WAITING, copy_text("Waiting for samples."),
                       "They come as soon as the target runs.");
-    else if (query_narrows(&snapshot->query) && pass->workspace->span.last)
-        set_situation(snapshot, SITUATION_NO_SAMPLES,
-                      copy_text("No samples are left after narrowing."),
-                      "Widen the pid, tid, cpu or time range.");
     else if (snapshot->is_live && capture->state == CAPTURE_TARGET_EXITED)
         set_situation(snapshot, SITUATION_NO_SAMPLES,
                       copy_text("No samples: the target exited before one was taken."),
                       "Let it run for a second or more under load.");
     else if (!snapshot->is_live && pass->workspace->recording.info.notes.count)
-        set_situation(snapshot, SITUATION_NO_SAMPLES,
+        set_situation(snapshot, SITUATION_NO_EVIDENCE,
                       copy_text("No samples could be read, so nothing can be said about sharing."),
                       "The notes say what was left unread.");
     else
-        set_situation(
-            snapshot, SITUATION_NO_SAMPLES,
-            copy_text("The recording holds no samples: its target was asleep or ended at once."),
-            "Record again for a second or more while the target is under load.");
+        set_situation(snapshot, SITUATION_NO_SAMPLES,
+                      copy_text("The recording holds no samples. Its target may have been asleep."),
+                      "Record again for a second or more while the target is under load.");
 }
 
-static void explain_no_addresses(struct snapshot *snapshot, const struct pass *pass)
+static void explain_undecoded(struct snapshot *snapshot, const struct pass *pass)
+{
+    bool lacks_files = pass->workspace->decoder.notes.count;
+    set_situation(snapshot, SITUATION_NO_EVIDENCE,
+                  format_text("%" PRIu64 " of the %" PRIu64
+                              " timer samples could not be decoded: %s.",
+                              pass->attributions[CODE_UNKNOWN], pass->samples,
+                              lacks_files ? "the binaries that they fall in are not at hand"
+                                          : "their code is in no file that could be read, as with "
+                                            "a JIT compiler or the kernel"),
+                  lacks_files ? "Open the file where it was recorded, give --symfs, or record with "
+                                "`linescope record`, whose files stand alone."
+                              : "Nothing can be said about sharing there. `perf c2c record`, on a "
+                                "machine with a PMU, needs no decoding.");
+}
+
+static void explain_no_addresses(struct snapshot *snapshot)
 {
     uint64_t samples = snapshot->totals.all.counts[COUNT_SAMPLES];
-    if (pass->attributions[CODE_UNKNOWN])
-        set_situation(
-            snapshot, SITUATION_NO_ADDRESSES,
-            format_text("%" PRIu64 " of the %" PRIu64
-                        " timer samples could not be decoded: the binaries "
-                        "that they fall in are not at hand.",
-                        pass->attributions[CODE_UNKNOWN], samples),
-            "Open the file where it was recorded, give --symfs, or record with `linescope record`, "
-            "whose files stand alone.");
-    else
-        set_situation(snapshot, SITUATION_NO_ADDRESSES,
-                      format_text("The %" PRIu64 " sample%s in this recording show%s no memory "
-                                  "accesses, so nothing can be said about sharing.",
-                                  samples, plural(samples), samples == 1 ? "s" : ""),
-                      "Record with `linescope record`, `perf c2c record` or `perf mem record`.");
+    set_situation(snapshot, SITUATION_NO_EVIDENCE,
+                  format_text("The %" PRIu64 " sample%s in this recording show%s no memory "
+                              "accesses, so nothing can be said about sharing.",
+                              samples, plural(samples), samples == 1 ? "s" : ""),
+                  "Record with `linescope record`, `perf c2c record` or `perf mem record`.");
+}
+
+static const char *advice_when_clean(const struct snapshot *snapshot)
+{
+    const struct query *query = &snapshot->query;
+    if (query->pids.count || query->tids.count || query->cpus.count)
+        return "Narrowing may have left out the other side. " WIDEN;
+    if (snapshot->totals.all.counts[COUNT_SAMPLES] < FEW_SAMPLES)
+        return "That is too few to call the target clean; sample it for longer, under load.";
+    return "If you expected some, check that the threads run on different CPUs at the same time.";
 }
 
 static void explain_no_sharing(struct snapshot *snapshot, const struct pass *pass)
@@ -92,21 +125,15 @@ static void explain_no_sharing(struct snapshot *snapshot, const struct pass *pas
                                   samples, shared, shared == 1 ? " is" : "s are"),
                       "--show-all lists them; on hardware evidence, so may another --display.");
     else if (is_asleep(snapshot))
-        set_situation(snapshot, SITUATION_ASLEEP,
-                      format_text("The target is asleep, and its %" PRIu64
-                                  " sample%s so far show no sharing.",
-                                  samples, plural(samples)),
-                      "Put it under load; only running threads can fight over a line.");
+        explain_sleep(snapshot);
     else
-        set_situation(
-            snapshot, SITUATION_NO_SHARING,
-            format_text("No sharing seen in %" PRIu64
-                        " sample%s: no line went back and forth between CPUs.",
-                        samples, plural(samples)),
-            samples < FEW_SAMPLES
-                ? "That is too few to call the target clean; sample it for longer, under load."
-                : "If you expected some, check that the threads run on different CPUs at the same "
-                  "time.");
+        set_situation(snapshot,
+                      snapshot->capture.is_undersampled ? SITUATION_NO_EVIDENCE
+                                                        : SITUATION_NO_SHARING,
+                      format_text("No sharing seen in %" PRIu64
+                                  " sample%s: no line went back and forth between CPUs.",
+                                  samples, plural(samples)),
+                      advice_when_clean(snapshot));
 }
 
 static bool tracks_data_mappings(const struct recording_info *info)
@@ -152,6 +179,8 @@ static void note_limits(struct snapshot *snapshot, const struct pass *pass)
     if (pass->evidence == EVIDENCE_TIMER && totals->unattributed * 2 > pass->samples)
         notes_add(notes, "Over half of the samples could not be tied to an address, so shares are "
                          "too low and lines may be missing.");
+    if (snapshot->is_live && snapshot->capture.command_status > 0)
+        notes_add(notes, "The command exited with status %d.", snapshot->capture.command_status);
     if (totals->evicted_lines)
         notes_add(notes, "%" PRIu64 " cold lines were forgotten to bound memory.",
                   totals->evicted_lines);
@@ -165,13 +194,14 @@ void explain_situation(struct snapshot *snapshot, const struct pass *pass)
     note_limits(snapshot, pass);
     if (snapshot->lines.count || snapshot->finding)
         return;
-    /* A few samples in the C library must not make a missing program look clean. */
-    bool lacks_binaries = pass->workspace->decoder.notes.count &&
-                          pass->attributions[CODE_UNKNOWN] * 2 > pass->samples;
     if (!snapshot->totals.all.counts[COUNT_SAMPLES])
         explain_no_samples(snapshot, pass);
-    else if ((snapshot->evidence == EVIDENCE_NONE || lacks_binaries) && !snapshot->is_live)
-        explain_no_addresses(snapshot, pass);
+    /* A few samples in the C library must not make a program that is not decoded look clean. */
+    else if (snapshot->evidence != EVIDENCE_HARDWARE &&
+             pass->attributions[CODE_UNKNOWN] * 2 > pass->samples)
+        explain_undecoded(snapshot, pass);
+    else if (snapshot->evidence == EVIDENCE_NONE)
+        explain_no_addresses(snapshot);
     else
         explain_no_sharing(snapshot, pass);
 }

@@ -150,6 +150,10 @@ void decoder_decode(struct decoder *decoder, struct process *process, const stru
     accesses->attribution = CODE_UNKNOWN;
     accesses->count = 0;
     struct place place = mapping_place(process_mapping(process, sample->ip, FOR_CODE), sample->ip);
+    /* The kernel's clock functions read only what no thread writes. */
+    if (place.object && place.object->kind == OBJECT_ANONYMOUS &&
+        strcmp(place.object->path, "[vdso]") == 0)
+        accesses->attribution = NOT_MEMORY;
     if (!place.object || place.object->kind != OBJECT_FILE)
         return;
 

@@ -9,8 +9,9 @@
 #include <stdatomic.h>
 
 #define DRAIN_INTERVAL (50 * MILLISECOND)
+#define FLUSH_SIZE (64 * KIB)
 #define CENSUS_INTERVAL (200 * MILLISECOND)
-enum { CENSUS_COST_RATIO = 100, MARKS_PER_SPOOL = 16 };
+enum { CENSUS_COST_RATIO = 100, MARKS_PER_SPOOL = 16, SAMPLES_TO_MISS = 100, UNDERSAMPLING = 8 };
 
 struct capture {
     const struct capture_options *options;
@@ -26,6 +27,8 @@ struct capture {
     struct refiner refiner;
     struct pacer pacer;
     struct capture_status status;
+    double expected_samples;
+    struct notes own_notes;
 
     pthread_t thread;
     bool thread_runs;
@@ -44,10 +47,16 @@ static void publish(struct capture *capture)
     struct capture_status *status = &capture->status;
     status->busy_cpus = capture->roster.busy_cpus;
     status->user_cpus = capture->roster.user_cpus;
+    status->is_stopped = capture->roster.is_stopped;
     status->samples = capture->refiner.samples;
+    status->is_undersampled = capture->expected_samples > SAMPLES_TO_MISS &&
+                              (double)((status->samples + capture->refiner.lost) * UNDERSAMPLING) <
+                                  capture->expected_samples &&
+                              status->state != CAPTURE_FILE_FULL;
     status->lost = capture->refiner.lost;
     pthread_mutex_lock(&capture->lock);
     capture->shown_status = *status;
+    notes_add_all(&capture->notes, &capture->own_notes);
     notes_add_all(&capture->notes, &capture->sampler.notes);
     notes_add_all(&capture->notes, &capture->refiner.decoder.notes);
     launch_read_output(&capture->launch, &capture->output);
@@ -83,7 +92,14 @@ static void write_to_file(struct capture *capture, const struct buffer *records)
 
 static void write_to_spool(struct capture *capture, const struct buffer *records)
 {
-    if (!spool_append(capture->spool, records->items, records->count, &capture->status.error))
+    /* Within this bound a mark always survives, so that readers never start inside a record. */
+    bool fits = records->count <= capture->spool->capacity / 3 ||
+                fail(&capture->status.error,
+                     "The target's threads and mappings take %zu KiB to describe; raise --max-size "
+                     "to over three times that",
+                     records->count / KIB);
+    if (!fits ||
+        !spool_append(capture->spool, records->items, records->count, &capture->status.error))
         end_as(capture, CAPTURE_FAILED);
     capture->status.bytes += records->count;
 }
@@ -99,7 +115,7 @@ static void flush_records(struct capture *capture)
     }
     refiner->out.count = 0;
 
-    if (capture->spool &&
+    if (capture->spool && capture->status.state != CAPTURE_FAILED &&
         capture->status.bytes - capture->marked_at > capture->spool->capacity / MARKS_PER_SPOOL) {
         spool_mark(capture->spool, refiner->time);
         refiner_restate(refiner);
@@ -122,6 +138,8 @@ static void refine_ready_records(struct capture *capture)
             record.pid = record.tid = 0;
         if (is_about_sampling || roster_admits(&capture->roster, &record, &capture->sampler))
             refiner_add(&capture->refiner, &record);
+        if (capture->refiner.out.count > FLUSH_SIZE)
+            flush_records(capture);
     }
     flush_records(capture);
 }
@@ -133,6 +151,8 @@ static uint64_t take_census(struct capture *capture)
     sampler_release_exited(&capture->sampler, &capture->order);
     roster_take_census(&capture->roster, &capture->sampler);
     pacer_set_switch_rate(&capture->pacer, capture->roster.switch_rate);
+    capture->expected_samples += (double)capture->roster.user_time / SECOND * capture->status.rate *
+                                 pacer_duty(&capture->pacer);
     uint64_t interval = MIN(start - capture->status.started + DRAIN_INTERVAL, CENSUS_INTERVAL);
     return start + MAX(interval, MIN((monotonic_now() - start) * CENSUS_COST_RATIO, 2 * SECOND));
 }
@@ -148,6 +168,26 @@ static void check_for_end(struct capture *capture, uint64_t now)
         end_as(capture, CAPTURE_STOPPED);
 }
 
+static void end_command(struct capture *capture)
+{
+    const struct target *target = &capture->options->target;
+    struct id_list family = {0};
+    if (!target->pids.count && !target->cgroup)
+        roster_living(&capture->roster, &family);
+    capture->status.command_terminated = launch_end(&capture->launch, &family);
+    if (!capture->status.command_terminated)
+        capture->status.command_status = capture->launch.status;
+
+    char list[128];
+    id_list_format(&family, list, sizeof(list));
+    if (capture->status.state == CAPTURE_TARGET_EXITED && family.count)
+        notes_add(
+            &capture->own_notes,
+            "The command has ended, but left processes running. To sample them, attach with -p %s.",
+            list);
+    array_free(&family);
+}
+
 static void conclude(struct capture *capture)
 {
     sampler_close(&capture->sampler, &capture->order);
@@ -159,9 +199,7 @@ static void conclude(struct capture *capture)
         capture->status.error = error;
         end_as(capture, CAPTURE_FAILED);
     }
-    capture->status.command_terminated = launch_end(&capture->launch);
-    if (!capture->status.command_terminated)
-        capture->status.command_status = capture->launch.status;
+    end_command(capture);
 }
 
 static void announce_end(struct capture *capture)
@@ -217,7 +255,7 @@ static void note_earlier_children(struct capture *capture)
     char list[128];
     id_list_format(&children, list, sizeof(list));
     if (children.count)
-        notes_add(&capture->notes,
+        notes_add(&capture->own_notes,
                   "Child processes that started before the attach are not sampled; to include "
                   "them, add %s to -p.",
                   list);
@@ -291,7 +329,7 @@ static struct capture *capture_create(const struct capture_options *options, con
         end_as(capture, CAPTURE_FAILED);
     }
     sampler_close(&capture->sampler, &capture->order);
-    launch_end(&capture->launch);
+    launch_end(&capture->launch, &(struct id_list){0});
     announce_end(capture);
     return capture;
 }
@@ -337,6 +375,7 @@ void capture_destroy(struct capture *capture)
     close_if_open(&capture->wake);
     close_if_open(&capture->ended);
     notes_deinit(&capture->notes);
+    notes_deinit(&capture->own_notes);
     array_free(&capture->output);
     free(capture);
 }
@@ -358,6 +397,12 @@ void capture_add_notes(struct capture *capture, struct notes *notes)
 {
     pthread_mutex_lock(&capture->lock);
     notes_add_all(notes, &capture->notes);
+    if (capture->shown_status.is_undersampled)
+        notes_add(notes,
+                  "Most of the target's CPU time gave no samples. Without sudo, none come from "
+                  "threads that live for less than %.1f ms, nor from a program that is setuid or "
+                  "unreadable. Run linescope with sudo.",
+                  1000.0 / capture->shown_status.rate);
     pthread_mutex_unlock(&capture->lock);
 }
 

@@ -108,7 +108,7 @@ static bool ends_within(struct launch *launch, int milliseconds)
     return launch_has_ended(launch);
 }
 
-bool launch_end(struct launch *launch)
+bool launch_end(struct launch *launch, const struct id_list *family)
 {
     close_if_open(&launch->gate);
     if (ends_within(launch, OWN_EXIT_WAIT_MS))
@@ -116,6 +116,9 @@ bool launch_end(struct launch *launch)
     pid_t whom = launch->target->output == OUTPUT_KEPT ? -launch->pid : launch->pid;
     kill(whom, SIGTERM);
     kill(whom, SIGCONT);
+    array_each (pid, family)
+        if ((pid_t)*pid != launch->pid && getpgid((pid_t)*pid) != -whom)
+            kill((pid_t)*pid, SIGTERM);
     if (!ends_within(launch, TERMINATION_WAIT_MS)) {
         kill(whom, SIGKILL);
         ends_within(launch, TERMINATION_WAIT_MS);
@@ -125,7 +128,7 @@ bool launch_end(struct launch *launch)
 
 void launch_deinit(struct launch *launch)
 {
-    launch_end(launch);
+    launch_end(launch, &(struct id_list){0});
     close_if_open(&launch->output_fd);
 }
 

@@ -18,7 +18,7 @@ bool launch_init(struct launch *launch, const struct target *target, struct erro
 void launch_deinit(struct launch *launch);
 bool launch_release(struct launch *launch, struct error *error);
 bool launch_has_ended(struct launch *launch);
-/* Gives the command a moment to end by itself, then terminates it. True if it had to. */
-bool launch_end(struct launch *launch);
+/* Gives the command a moment to end, then terminates it and its family. True if it had to. */
+bool launch_end(struct launch *launch, const struct id_list *family);
 /* Appends what the command has written, and keeps only the newest of it. */
 void launch_read_output(struct launch *launch, struct buffer *output);

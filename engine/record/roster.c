@@ -190,6 +190,7 @@ static void count_switches(const struct roster *roster, uint32_t pid, struct sam
 
 static void derive_rates(struct roster *roster, const struct census *census, double elapsed)
 {
+    roster->user_time = census->user_time;
     roster->user_cpus = (double)census->user_time / elapsed;
     roster->busy_cpus = (double)(census->user_time + census->system_time) / elapsed;
     /* Two threads that hand work to each other feel both their switches, however busy others are.
@@ -211,6 +212,7 @@ void roster_take_census(struct roster *roster, struct sampler *sampler)
     map_init_for(&census.cpu_times, struct counters);
     map_init_for(&census.switch_counts, struct counters);
     roster->departed = (struct id_list){0};
+    roster->is_stopped = false;
     for (size_t index = roster->pids.count; index-- > 0;) {
         uint32_t pid = roster->pids.items[index];
         struct process_summary process;
@@ -222,6 +224,7 @@ void roster_take_census(struct roster *roster, struct sampler *sampler)
                 id_list_add(&roster->departed, pid);
             continue;
         }
+        roster->is_stopped |= process.state == 'T' || process.state == 't';
         uint64_t times[2] = {process.user_time, process.system_time};
         take_growth(&roster->cpu_times, &census.cpu_times, pid, times);
         census.user_time += times[0];
@@ -240,6 +243,14 @@ void roster_take_census(struct roster *roster, struct sampler *sampler)
     roster->switch_counts = census.switch_counts;
     array_free(&members);
     array_free(&gone);
+}
+
+void roster_living(const struct roster *roster, struct id_list *pids)
+{
+    struct process_summary process;
+    array_each (pid, &roster->pids)
+        if (!id_list_has(&roster->departed, *pid) && procfs_summary(*pid, &process))
+            id_list_add(pids, *pid);
 }
 
 bool roster_has_ended(const struct roster *roster)

@@ -15,7 +15,9 @@ struct roster {
     uint64_t census_time;
     struct map cpu_times, switch_counts; /* at the last census, by pid and by tid */
     double busy_cpus, user_cpus;         /* negative until measured */
-    double switch_rate;                  /* per second, as the worst-hit work feels it */
+    uint64_t user_time;                  /* since the census before */
+    bool is_stopped;
+    double switch_rate; /* per second, as the worst-hit work feels it */
 };
 
 /* `launched` is the command's pid, or 0. The roster needs its deinit after a failure too. */
@@ -27,4 +29,6 @@ bool roster_attach_all(const struct roster *roster, struct sampler *sampler, str
 /* Whether the record is the target's. A fork adds the child. */
 bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler);
 void roster_take_census(struct roster *roster, struct sampler *sampler);
+/* Adds those of its processes that are running now. */
+void roster_living(const struct roster *roster, struct id_list *pids);
 bool roster_has_ended(const struct roster *roster);

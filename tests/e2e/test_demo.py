@@ -22,7 +22,8 @@ def check_findings(result):
     assert len(result["lines"]) == 2, "the padded checksums are hot, but not shared"
     (falsely_shared,) = [line for line in result["lines"] if line["verdict"] == "false"]
     assert falsely_shared["data"] == "stats .received .sent"
-    assert source_line(WORKLOAD, "atomic_long sent;") in falsely_shared["advice"]
+    assert falsely_shared["advice"] == (
+        f"Give sent a line of its own: alignas(64) at {source_line(WORKLOAD, 'long sent;')}.")
     assert found == {
         "false": [("stats", "count_received", source_line(WORKLOAD, "&stats.received")),
                   ("stats", "count_sent", source_line(WORKLOAD, "&stats.sent"))],
@@ -104,6 +105,7 @@ def test_other_distributions_get_the_names(bare_path):
     (["record"], "say what to sample"), (["record", "--json", "true"], "not an option of record"),
     (["record", "--duration", "-1", "true"], "not a time"), (["-F", "0", "-a"], "not a rate"),
     (["record", "--max-size", "lots", "true"], "not a size"), (["demo", "x"], "takes no file"),
+    (["report", "-k", "/no/such"], "cannot read /no/such"),
     (["report", "x", "-a"], "either a recording or a live target"), ([], "needs a terminal"),
 ])
 def test_bad_usage(words, cause):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import support
+from live import stopped
 from support import notes
 from terminal import Terminal, wait_until
 
@@ -175,3 +176,37 @@ def test_zombie_is_no_such_process():
         wait_until(lambda: "State:\tZ" in Path(f"/proc/{zombie.pid}/status").read_text(), str)
         result = support.report("-p", zombie.pid, "--duration", 1, status=1)
     assert "no such process" in notes(result)
+
+
+def test_stopped_target(me):
+    with me.workload("asleep") as target, stopped(target):
+        assert "kill -CONT" in notes(me.report("-p", target.pid, "--duration", 0.5))
+
+
+def test_code_without_a_file_does_not_look_clean(me):
+    result = me.report("--fail-above", 50, "--duration", 0.3, "--", me.program("generated_code"),
+                       status=1)
+    assert "JIT compiler" in notes(result) and "No sharing" not in notes(result)
+
+
+def test_threads_too_short_to_sample_do_not_look_asleep(confined):
+    with confined.workload("short_threads") as target, \
+            Terminal(confined.words(confined.linescope, "-p", target.pid)) as screen:
+        screen.press("7")
+        screen.wait_for("threads that live for less than 2.0 ms", "sudo", without=["asleep"])
+
+
+def test_narrowing_that_leaves_nothing(me):
+    with Terminal([me.linescope, "--", me.program("false_atomic")]) as screen:
+        screen.wait_for("false sharing")
+        screen.command("tid 1")
+        screen.wait_for("No samples are left after narrowing")
+        screen.command("tid all")
+        screen.command(f"cpu {min(os.sched_getaffinity(0))}")
+        screen.wait_for("Narrowing may have left out the other side")
+
+
+def test_spool_too_small_for_the_target(me):
+    with me.workload("many_mappings") as target:
+        done = me.run("report", "--max-size", "1M", "--duration", 1, "-p", target.pid, status=1)
+    assert "raise --max-size" in done.err

@@ -195,4 +195,4 @@ def test_the_running_kernel_does_not_name_another(library):
     record_kernel(library)
     result = report()
     assert names(result) == [None, None] and "kernel is not at hand" in notes(result)
-    assert "absent" in notes(report("--kallsyms", "absent"))
+    assert "absent" in run("report", "--kallsyms", "absent", status=2).err

@@ -38,11 +38,11 @@ def test_perf_script_reads_every_sample_with_its_address(user):
         path = user.record(target, 0.6)
     result = user.report(path)
     assert len(perf_script(path)) == result["totals"]["samples"]
-    rows = collections.Counter(tuple(row.split()) for row in perf_script(path, "-F", "comm,addr"))
+    rows = collections.Counter(tuple(row.split()) for row in perf_script(path, "-F", "tid,addr"))
     (line,) = result["lines"]
     for access in line["accesses"]:
         address = f"{int(line['address'], 16) + access['offset']:x}"
-        assert rows[access["thread"], address] == access["samples"] > 0
+        assert rows[str(access["tids"][0]), address] == access["samples"] > 0
     assert any(row.endswith(" produce") for row in perf_script(path, "-F", "ip,sym"))
 
 

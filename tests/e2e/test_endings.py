@@ -1,0 +1,66 @@
+"""How a run with a launched command ends."""
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+import termios
+
+import support
+from live import is_alive
+from support import notes
+from terminal import Terminal, wait_until
+
+
+def test_ctrl_c_lets_the_command_clean_up(me):
+    script = "trap 'read reply; exit 5' INT; echo started; while :; do sleep 0.1; done"
+    with Terminal([me.linescope, "record", "sh", "-c", script]) as screen:
+        screen.wait_for("started")
+        screen.press("C-c")
+        screen.wait_for("waiting for sh to end")
+        screen.press("Enter")
+        assert screen.exit_status() == 5
+
+
+def test_second_ctrl_c_terminates_it(me):
+    script = "trap '' INT; echo started; exec sleep 600"
+    with Terminal([me.linescope, "record", "sh", "-c", script]) as screen:
+        screen.wait_for("started")
+        screen.press("C-c")
+        screen.wait_for("Ctrl-C again")
+        screen.press("C-c")
+        screen.wait_for("has been terminated")
+        assert screen.exit_status() == 0
+
+
+def test_time_limit_ends_the_commands_children_too(user):
+    child = int(user.run("record", "--duration", 1, "sh", "-c", "sleep 600 & echo $!; wait").out)
+    wait_until(lambda: not is_alive(child), lambda: "the child still runs")
+
+
+def test_processes_that_a_command_leaves_are_named(user):
+    done = user.run("record", "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!")
+    os.kill(int(done.out), signal.SIGKILL)
+    assert f"attach with -p {int(done.out)}" in done.err
+
+
+def test_limit_is_not_passed_by_a_command_that_failed(me):
+    result = me.report("--fail-above", 5, "--", "sh", "-c", "exit 7", status=1)
+    assert "exited with status 7" in notes(result)
+    me.report("--fail-above", 5, "--duration", 0.5, "--", me.program("clean_padded"))
+    me.report("--fail-above", 5, "--duration", 1, "--", me.program("false_atomic"), status=3)
+
+
+def test_stalled_output_does_not_outlast_two_signals(me):
+    with me.workload("false_atomic") as target, me.spawn(
+            me.linescope, "record", "-F", 5000, "-o", "-", "-p", target.pid,
+            stderr=subprocess.PIPE) as recorder:
+        def is_half_full():
+            held = fcntl.ioctl(recorder.stdout, termios.FIONREAD, bytes(4))
+            return int.from_bytes(held, sys.byteorder) > 32768
+        wait_until(is_half_full, lambda: "the pipe does not fill")
+        me.record(target, 0.5)  # meanwhile the rest of it fills
+        for number in signal.SIGTERM, signal.SIGHUP:
+            recorder.send_signal(number)
+        assert recorder.wait(support.TIMEOUT) == 1
+        assert b"gave up on writing" in recorder.stderr.read()

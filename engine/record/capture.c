@@ -150,11 +150,29 @@ static uint64_t take_census(struct capture *capture)
     uint64_t start = monotonic_now();
     sampler_release_exited(&capture->sampler, &capture->order);
     roster_take_census(&capture->roster, &capture->sampler);
-    pacer_set_switch_rate(&capture->pacer, capture->roster.switch_rate);
+    pacer_set_target(&capture->pacer, capture->roster.switch_rate,
+                     capture->roster.switch_counts.count);
     capture->expected_samples += (double)capture->roster.user_time / SECOND * capture->status.rate *
                                  pacer_duty(&capture->pacer);
     uint64_t interval = MIN(start - capture->status.started + DRAIN_INTERVAL, CENSUS_INTERVAL);
     return start + MAX(interval, MIN((monotonic_now() - start) * CENSUS_COST_RATIO, 2 * SECOND));
+}
+
+static void start_or_end_burst(struct capture *capture)
+{
+    struct sampler *sampler = &capture->sampler;
+    if (sampler->is_detached) {
+        roster_attach_again(&capture->roster, sampler);
+        refiner_expect_changes(&capture->refiner);
+    }
+    pacer_change(&capture->pacer, monotonic_now());
+    if (!capture->pacer.sampling && pacer_detaches(&capture->pacer)) {
+        sampler_detach(sampler, &capture->order);
+        order_release_all(&capture->order);
+        refine_ready_records(capture);
+    } else {
+        sampler_enable(sampler, capture->pacer.sampling);
+    }
 }
 
 static void check_for_end(struct capture *capture, uint64_t now)
@@ -224,10 +242,8 @@ static void *run_capture(void *argument)
             refine_ready_records(capture);
             next_drain = now + DRAIN_INTERVAL;
         }
-        if (now >= pacer_next_change(&capture->pacer)) {
-            pacer_change(&capture->pacer, now);
-            sampler_enable(&capture->sampler, capture->pacer.sampling);
-        }
+        if (now >= pacer_next_change(&capture->pacer))
+            start_or_end_burst(capture);
         capture->status.duty = pacer_duty(&capture->pacer);
         capture->status.cost = pacer_cost(&capture->pacer);
         check_for_end(capture, now);
@@ -246,20 +262,13 @@ static void *run_capture(void *argument)
 
 static void note_earlier_children(struct capture *capture)
 {
-    struct id_list children = {0};
-    array_each (pid, &capture->options->target.pids)
-        procfs_children(*pid, &children);
-    array_each (pid, &capture->roster.pids)
-        id_list_remove(&children, *pid);
-    id_list_remove(&children, capture->roster.own_pid);
     char list[128];
-    id_list_format(&children, list, sizeof(list));
-    if (children.count)
+    id_list_format(&capture->roster.earlier_children, list, sizeof(list));
+    if (*list)
         notes_add(&capture->own_notes,
                   "Child processes that started before the attach are not sampled; to include "
                   "them, add %s to -p.",
                   list);
-    array_free(&children);
 }
 
 /* Gives the state to go on in. Nothing is written until sampling and the command have started. */

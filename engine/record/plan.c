@@ -3,11 +3,18 @@
 /* What a sample and a context switch cost in a VM, where timers are dearest; doc/evidence.md. */
 #define SECONDS_PER_SAMPLE 27e-6
 #define SECONDS_PER_SWITCH 14e-6
-#define SWITCH_BUDGET 0.006
+#define SECONDS_PER_IDLE_SWITCH 1.2e-6 /* with events that are open but take no samples */
+#define SWITCH_BUDGET 0.01
+#define DUTY_TO_DETACH 0.25
 #define BURST_LENGTH (30 * MILLISECOND)
 
 /* Beside its clock a thread has an event that follows its mappings between bursts too. */
-enum { EVENTS_PER_THREAD = 2, MAX_RING_PAGES = 128, MAX_THREAD_RING_PAGES = 16 };
+enum {
+    EVENTS_PER_THREAD = 2,
+    MAX_THREADS_TO_REOPEN = 128,
+    MAX_RING_PAGES = 128,
+    MAX_THREAD_RING_PAGES = 16
+};
 
 static uint32_t prime_at_most(uint32_t limit)
 {
@@ -56,20 +63,29 @@ void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now)
         (struct pacer){.sample_load = rate * SECONDS_PER_SAMPLE, .sampling = true, .since = now};
 }
 
-void pacer_set_switch_rate(struct pacer *pacer, double switches_per_second)
+void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads)
 {
+    pacer->threads = threads;
     pacer->switch_load = MIN(switches_per_second * SECONDS_PER_SWITCH, 1.0);
 }
 
 double pacer_duty(const struct pacer *pacer)
 {
-    return MIN((pacer->sample_load + SWITCH_BUDGET) / (pacer->sample_load + pacer->switch_load),
-               1.0);
+    return pacer->switch_load > SWITCH_BUDGET ? SWITCH_BUDGET / pacer->switch_load : 1;
+}
+
+bool pacer_detaches(const struct pacer *pacer)
+{
+    return pacer_duty(pacer) < DUTY_TO_DETACH && pacer->threads <= MAX_THREADS_TO_REOPEN;
 }
 
 double pacer_cost(const struct pacer *pacer)
 {
-    return pacer_duty(pacer) * (pacer->sample_load + pacer->switch_load);
+    double duty = pacer_duty(pacer);
+    double idle_load = pacer_detaches(pacer)
+                           ? 0
+                           : pacer->switch_load * (SECONDS_PER_IDLE_SWITCH / SECONDS_PER_SWITCH);
+    return duty * (pacer->sample_load + pacer->switch_load) + (1 - duty) * idle_load;
 }
 
 uint64_t pacer_next_change(const struct pacer *pacer)

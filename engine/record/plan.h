@@ -36,12 +36,15 @@ struct plan plan_capture(const struct plan_input *input);
 /* Sampling in bursts keeps the cost of per-thread events at context switches within a budget. */
 struct pacer {
     double sample_load, switch_load; /* parts of the target's time, while sampling */
+    size_t threads;
     bool sampling;
     uint64_t since, bursts;
 };
 
 void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now);
-void pacer_set_switch_rate(struct pacer *pacer, double switches_per_second);
+void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads);
+/* Whether to close the events between bursts, since even idle ones cost at each switch. */
+bool pacer_detaches(const struct pacer *pacer);
 double pacer_duty(const struct pacer *pacer);
 double pacer_cost(const struct pacer *pacer);
 /* When sampling is next to be switched on or off; UINT64_MAX for never. */

@@ -64,11 +64,16 @@ bool procfs_context_switches(uint32_t pid, uint32_t tid, uint64_t *switches)
 
 void procfs_children(uint32_t pid, struct id_list *children)
 {
-    char *text = read_text_file("/proc/%u/task/%u/children", pid, pid);
-    struct error ignored;
-    if (text)
-        id_list_parse(children, text, &ignored);
-    free(text);
+    struct id_list tids = {0};
+    procfs_threads(pid, &tids);
+    array_each (tid, &tids) {
+        char *text = read_text_file("/proc/%u/task/%u/children", pid, *tid);
+        struct error ignored;
+        if (text)
+            id_list_parse(children, text, &ignored);
+        free(text);
+    }
+    array_free(&tids);
 }
 
 /* "start-end rwxp offset major:minor inode path" */

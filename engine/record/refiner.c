@@ -88,9 +88,22 @@ static void apply_and_save(void *context, struct record *record)
         save_build_id(refiner, record);
 }
 
+static void apply_if_news(void *context, struct record *record)
+{
+    struct refiner *refiner = context;
+    if (!machine_knows(&refiner->machine, record))
+        apply_and_save(refiner, record);
+}
+
+void refiner_expect_changes(struct refiner *refiner)
+{
+    machine_doubt_mappings(&refiner->machine);
+    map_clear(&refiner->sample_sources);
+}
+
 void refiner_describe_process(struct refiner *refiner, uint32_t pid)
 {
-    procfs_describe(pid, apply_and_save, refiner);
+    procfs_describe(pid, apply_if_news, refiner);
     machine_process(&refiner->machine, pid)->mappings_known = true;
 }
 

@@ -22,6 +22,8 @@ void refiner_deinit(struct refiner *refiner);
 /* These append to `out`. */
 void refiner_add(struct refiner *refiner, struct record *record);
 void refiner_describe_process(struct refiner *refiner, uint32_t pid);
+/* After a time without events: each process is looked up again at its next sample. */
+void refiner_expect_changes(struct refiner *refiner);
 void refiner_end_round(struct refiner *refiner);
 /* Repeats all that later records rest on, so that the earlier ones can be dropped. */
 void refiner_restate(struct refiner *refiner);

@@ -40,6 +40,11 @@ bool roster_init(struct roster *roster, const struct target *target, uint32_t la
         array_each (id, &target->pids)
             if (!add_named_process(roster, *id, error))
                 return false;
+        array_each (pid, &roster->pids)
+            procfs_children(*pid, &roster->earlier_children);
+        array_each (pid, &roster->pids)
+            id_list_remove(&roster->earlier_children, *pid);
+        id_list_remove(&roster->earlier_children, roster->own_pid);
         if (roster->pids.count > 1)
             append_text(roster->title, sizeof(roster->title), " +%zu", roster->pids.count - 1);
     } else if (target->cgroup) {
@@ -64,6 +69,7 @@ void roster_deinit(struct roster *roster)
     free(roster->cgroup_folder);
     array_free(&roster->pids);
     array_free(&roster->departed);
+    array_free(&roster->earlier_children);
     map_deinit(&roster->cpu_times);
     map_deinit(&roster->switch_counts);
 }
@@ -121,6 +127,37 @@ static bool has_process(const struct roster *roster, uint32_t pid)
            (roster->everyone || id_list_has(&roster->pids, pid));
 }
 
+static void adopt_children(struct roster *roster, uint32_t pid)
+{
+    struct id_list children = {0};
+    procfs_children(pid, &children);
+    array_each (child, &children) {
+        if (*child == roster->own_pid || id_list_has(&roster->pids, *child) ||
+            id_list_has(&roster->earlier_children, *child))
+            continue;
+        id_list_add(&roster->pids, *child);
+        adopt_children(roster, *child);
+    }
+    array_free(&children);
+}
+
+void roster_attach_again(struct roster *roster, struct sampler *sampler)
+{
+    struct id_list living = {0};
+    roster_living(roster, &living);
+    array_each (pid, &living)
+        adopt_children(roster, *pid);
+    array_free(&living);
+
+    sampler_resume(sampler, roster_thread_count(roster));
+    array_each (pid, &roster->pids) {
+        struct error error;
+        if (has_process(roster, *pid) && !id_list_has(&roster->departed, *pid) &&
+            !attach_process(*pid, sampler, &error))
+            note_unsampled(sampler, &error);
+    }
+}
+
 bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler)
 {
     if (record->type != PERF_RECORD_FORK || roster->everyone)
@@ -134,7 +171,7 @@ bool roster_admits(struct roster *roster, const struct record *record, struct sa
     id_list_add(&roster->pids, record->pid);
     id_list_remove(&roster->departed, record->pid);
     struct error error;
-    if (sampler->plan.layout == LAYOUT_PER_THREAD && sampler->sources.count &&
+    if (sampler->plan.layout == LAYOUT_PER_THREAD &&
         !sampler_attach(sampler, record->pid, record->tid, &error))
         note_unsampled(sampler, &error);
     return true;

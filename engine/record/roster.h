@@ -9,6 +9,7 @@ struct roster {
     char *cgroup_folder;
     struct id_list pids;
     struct id_list departed; /* kept for one more census, as their last records are on the way */
+    struct id_list earlier_children; /* of the named processes; they are left out */
     uint32_t own_pid;
     char title[96];
 
@@ -26,6 +27,8 @@ bool roster_init(struct roster *roster, const struct target *target, uint32_t la
 void roster_deinit(struct roster *roster);
 size_t roster_thread_count(const struct roster *roster);
 bool roster_attach_all(const struct roster *roster, struct sampler *sampler, struct error *error);
+/* Catches up with the children and threads that have started while the sampler was detached. */
+void roster_attach_again(struct roster *roster, struct sampler *sampler);
 /* Whether the record is the target's. A fork adds the child. */
 bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler);
 void roster_take_census(struct roster *roster, struct sampler *sampler);

@@ -28,10 +28,16 @@ static void source_close(struct source *source)
     ring_deinit(&source->ring);
 }
 
-void sampler_deinit(struct sampler *sampler)
+static void close_sources(struct sampler *sampler)
 {
     array_each (source, &sampler->sources)
         source_close(source);
+    sampler->sources.count = 0;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+    close_sources(sampler);
     array_free(&sampler->sources);
     array_free(&sampler->cpus);
     array_free(&sampler->attached_tids);
@@ -148,9 +154,10 @@ bool sampler_open(struct sampler *sampler, size_t threads, uint32_t wanted_rate,
     if (needs_cpus && !may_sample_cpus)
         return false;
 
-    sampler->plan = plan_capture(&(struct plan_input){sampler->cpus.count, threads, may_sample_cpus,
-                                                      wanted_rate, descriptor_limit,
-                                                      lockable_pages(sampler->cpus.count)});
+    sampler->limits = (struct plan_input){sampler->cpus.count, threads,
+                                          may_sample_cpus,     wanted_rate,
+                                          descriptor_limit,    lockable_pages(sampler->cpus.count)};
+    sampler->plan = plan_capture(&sampler->limits);
     if (sampler->plan.rate < wanted_rate)
         notes_add(
             &sampler->notes,
@@ -193,7 +200,8 @@ static bool open_thread(struct sampler *sampler, uint32_t pid, uint32_t tid, siz
 
 bool sampler_attach(struct sampler *sampler, uint32_t pid, uint32_t tid, struct error *error)
 {
-    if (sampler->plan.layout == LAYOUT_PER_CPU || id_list_has(&sampler->attached_tids, tid))
+    if (sampler->plan.layout == LAYOUT_PER_CPU || sampler->is_detached ||
+        id_list_has(&sampler->attached_tids, tid))
         return true;
     if (sampler->attached_tids.count >= sampler->plan.max_threads) {
         notes_add(&sampler->notes,
@@ -244,11 +252,30 @@ void sampler_release_exited(struct sampler *sampler, struct order *order)
     free(states);
 }
 
-void sampler_close(struct sampler *sampler, struct order *order)
+void sampler_detach(struct sampler *sampler, struct order *order)
 {
     sampler_enable(sampler, false);
     sampler_drain(sampler, order);
-    array_each (source, &sampler->sources)
-        source_close(source);
-    sampler->sources.count = 0;
+    while (sampler->sources.count && sampler->sources.items[sampler->sources.count - 1].tid)
+        source_close(&sampler->sources.items[--sampler->sources.count]);
+    sampler->attached_tids.count = 0;
+    sampler->is_detached = true;
+}
+
+void sampler_resume(struct sampler *sampler, size_t threads)
+{
+    sampler->is_detached = false;
+    sampler->limits.threads = threads;
+    /* Threads that inherited their events each need their own now. */
+    struct plan plan = plan_capture(&sampler->limits);
+    if (plan.layout == LAYOUT_PER_THREAD) {
+        close_sources(sampler);
+        sampler->plan = plan;
+    }
+}
+
+void sampler_close(struct sampler *sampler, struct order *order)
+{
+    sampler_detach(sampler, order);
+    close_sources(sampler);
 }

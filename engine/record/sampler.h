@@ -12,11 +12,13 @@ struct source {
 };
 
 struct sampler {
+    struct plan_input limits;
     struct plan plan;
     struct id_list cpus, attached_tids;
     ARRAY(struct source) sources; /* those of the CPUs come first */
     struct recording_info layout; /* how the kernel's records are laid out */
     bool enabled;
+    bool is_detached; /* no thread is attached, or gets attached, for now */
     struct notes notes;
 };
 
@@ -31,5 +33,8 @@ void sampler_enable(struct sampler *sampler, bool enabled);
 void sampler_drain(struct sampler *sampler, struct order *order);
 /* Drains and closes the sources whose threads, and all their heirs, have exited. */
 void sampler_release_exited(struct sampler *sampler, struct order *order);
+/* Drains and closes the sources of all threads, until sampler_resume. */
+void sampler_detach(struct sampler *sampler, struct order *order);
+void sampler_resume(struct sampler *sampler, size_t threads);
 /* Stops all events and drains what is left. */
 void sampler_close(struct sampler *sampler, struct order *order);

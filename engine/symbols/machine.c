@@ -222,6 +222,28 @@ void machine_apply(struct machine *machine, const struct record *record)
     }
 }
 
+bool machine_knows(struct machine *machine, const struct record *record)
+{
+    if (record->type == PERF_RECORD_COMM) {
+        const struct thread *thread = find_thread(machine, record->tid);
+        return thread && !thread->exited && thread->pid == record->pid && thread->name &&
+               strcmp(thread->name, record->thread_name) == 0;
+    }
+    const struct mmap_record *map = &record->mmap;
+    const struct mapping *known =
+        process_mapping(machine_process(machine, record->pid), map->start, FOR_DATA);
+    return known && known->start == map->start && known->end - known->start == map->length &&
+           known->offset == map->offset && known->protection == map->protection &&
+           known->flags == map->flags && known->object->inode == map->inode &&
+           strcmp(known->object->path, map->path) == 0;
+}
+
+void machine_doubt_mappings(struct machine *machine)
+{
+    map_each (struct process_entry, entry, &machine->processes)
+        entry->process->mappings_known = false;
+}
+
 static void describe_mappings(const struct process *process,
                               void (*emit)(void *context, struct record *record), void *context)
 {

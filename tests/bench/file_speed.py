@@ -80,7 +80,7 @@ def compare_with_perf(results, path, seconds, peak):
                  their_peak / peak >= 15)
     totals = support.report(path)["totals"]
     wrong = [key for key, label in COUNTS.items()
-             if totals[key] != int(re.search(rf"{label}\s*:\s*(\d+)", text).group(1))]
+             if totals[key] != int(re.search(rf"\n +{label}\s*:\s*(\d+)", text).group(1))]
     results.show("counts that differ from perf's", ", ".join(wrong) or "none", "exact", not wrong)
 
 

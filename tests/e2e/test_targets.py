@@ -11,7 +11,7 @@ import pytest
 import support
 from live import is_alive, release, stopped, written_bytes
 from support import notes
-from terminal import wait_until
+from terminal import Terminal, wait_until
 
 
 def verdicts(result):
@@ -206,3 +206,11 @@ def test_recording_streams_through_a_pipe(me):
     line = f"./linescope record -o - --duration 0.6 -- {shlex.quote(str(me.program('mixed')))}"
     done = me.run("-c", f"{line} | ./linescope report -", program="sh")
     assert "mixed sharing" in done.out
+
+
+def test_bursts_catch_up_with_new_mappings_and_children(confined):
+    with confined.workload("switching_then_child") as target, \
+            Terminal(confined.words(confined.linescope, "-p", target.pid), width=160) as screen:
+        screen.wait_for("live")
+        release(target)
+        screen.wait_for("in bursts", "false sharing", "[shared anon]")

@@ -59,7 +59,7 @@ TEST(a_computing_target_is_sampled_throughout)
 {
     struct pacer pacer;
     pacer_init(&pacer, DEFAULT_RATE, SECOND);
-    pacer_set_switch_rate(&pacer, 100);
+    pacer_set_target(&pacer, 100, 2);
     assert_true(pacer_duty(&pacer) == 1);
     assert_true(pacer_next_change(&pacer) == UINT64_MAX);
 }
@@ -69,7 +69,7 @@ TEST(bursts_keep_a_switching_target_within_budget)
     struct pacer pacer;
     uint64_t now = 0, sampled = 0;
     pacer_init(&pacer, DEFAULT_RATE, now);
-    pacer_set_switch_rate(&pacer, 20000);
+    pacer_set_target(&pacer, 20000, 2);
     for (int change = 0; change < 200; change++) {
         uint64_t next = pacer_next_change(&pacer);
         sampled += pacer.sampling ? next - now : 0;
@@ -77,8 +77,10 @@ TEST(bursts_keep_a_switching_target_within_budget)
         pacer_change(&pacer, now);
     }
     assert_float_equal((float)sampled / (float)now, pacer_duty(&pacer), 0.001);
-    assert_in_range(pacer_duty(&pacer) * 100, 3, 10);
-    assert_true(pacer_cost(&pacer) < 0.02);
+    assert_in_range(pacer_duty(&pacer) * 100, 2, 10);
+    assert_true(pacer_detaches(&pacer) && pacer_cost(&pacer) < 0.011);
+    pacer_set_target(&pacer, 20000, 2000);
+    assert_true(!pacer_detaches(&pacer) && pacer_cost(&pacer) > 0.03);
 }
 
 int main(void)

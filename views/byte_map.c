@@ -132,12 +132,15 @@ static void add_thread(struct page *page, const struct line *line, const struct 
     start_row(page, label, strip);
     free(name);
     free(label);
-    slice_each (byte, thread->bytes + strip.first, strip.count) {
-        if (*byte & BYTE_WRITTEN)
-            page_append(page, STYLE_BYTE_WRITTEN, "W");
+    const uint8_t *bytes = thread->bytes + strip.first;
+    for (uint32_t at = 0, end = 0; at < strip.count; at = end) {
+        while (end < strip.count && bytes[end] == bytes[at])
+            end++;
+        if (bytes[at] & BYTE_WRITTEN)
+            page_append_repeated(page, STYLE_BYTE_WRITTEN, "W", (int)(end - at));
         else
-            page_append(page, *byte ? STYLE_BYTE_READ : STYLE_FAINT,
-                        *byte ? "r" : glyphs()->untouched);
+            page_append_repeated(page, bytes[at] ? STYLE_BYTE_READ : STYLE_FAINT,
+                                 bytes[at] ? "r" : glyphs()->untouched, (int)(end - at));
     }
 }
 

@@ -30,6 +30,14 @@ void page_append(struct page *page, enum style style, const char *text)
     page_append_owned(page, style, copy_text(text));
 }
 
+void page_append_repeated(struct page *page, enum style style, const char *text, int count)
+{
+    char *run = allocate((size_t)MAX(count, 0) * strlen(text) + 1, 1);
+    for (char *end = run; count > 0; count--)
+        end = stpcpy(end, text);
+    page_append_owned(page, style, run);
+}
+
 void page_append_cell(struct page *page, enum style style, const char *text, int width)
 {
     char *fitted = text_fit(text, width);
@@ -74,6 +82,5 @@ void page_rule(struct page *page, const char *title)
     page_append_owned(page, STYLE_FAINT, format_text(" %s%s ", rule, rule));
     page_append(page, STYLE_HEADING, title);
     page_append(page, STYLE_FAINT, " ");
-    for (int used = text_width(title) + 5; used < page->width - 1; used++)
-        page_append(page, STYLE_FAINT, rule);
+    page_append_repeated(page, STYLE_FAINT, rule, page->width - text_width(title) - 6);
 }

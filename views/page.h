@@ -21,6 +21,7 @@ void page_init(struct page *page, int width);
 void page_deinit(struct page *page);
 void page_line(struct page *page, enum style style, const char *text);
 void page_append(struct page *page, enum style style, const char *text);
+void page_append_repeated(struct page *page, enum style style, const char *text, int count);
 /* Takes over `text`. */
 void page_append_owned(struct page *page, enum style style, char *text);
 /* Appends the text, cut or padded to `width` cells. */

@@ -31,6 +31,12 @@ void table_deinit(struct table *table)
     array_free(&table->placement);
 }
 
+static void widen(struct placed_column *placed, const char *text)
+{
+    int width = text_width(text);
+    placed->width = MAX(placed->width, width);
+}
+
 void place_columns(struct placement *placement, const struct columns *columns,
                    const struct sheet *sheet, const struct row *rows, size_t row_count,
                    int elastic_limit)
@@ -41,16 +47,24 @@ void place_columns(struct placement *placement, const struct columns *columns,
             continue;
         struct placed_column placed = {column, text_width(column->title), false};
         bool is_known = false;
+        struct cell largest = {.kind = CELL_UNKNOWN};
         slice_each (row, rows, row_count) {
             struct cell cell;
             if (row->banner)
                 continue;
             column_cell(column, sheet, row, &cell);
             is_known |= cell.kind != CELL_UNKNOWN;
-            placed.is_number |= cell_is_number(&cell);
-            int width = text_width(cell_text(&cell));
-            placed.width = MAX(placed.width, width);
+            /* Formatting is slow, and of numbers only the largest decides. */
+            if (!cell_is_number(&cell))
+                widen(&placed, cell_text(&cell));
+            else if (cell_compare(&cell, &largest) > 0)
+                largest = cell;
         }
+        placed.is_number = cell_is_number(&largest);
+        if (placed.is_number)
+            widen(&placed, cell_text(&largest));
+        if (largest.kind == CELL_SHARE)
+            widen(&placed, "<0.1%");
         if (column->flags & ELASTIC)
             placed.width = MIN(placed.width, elastic_limit);
         if (is_known || !(column->flags & IF_ANY_KNOWN))

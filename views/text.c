@@ -35,7 +35,9 @@ int text_width(const char *text)
 
 char *text_fit(const char *text, int width)
 {
-    const char *ellipsis = text_width(text) > width && width > 1 ? glyphs()->ellipsis : "";
+    /* No character is wider than it is long. */
+    bool is_cut = strlen(text) > (size_t)MAX(width, 0) && text_width(text) > width;
+    const char *ellipsis = is_cut && width > 1 ? glyphs()->ellipsis : "";
     char *fitted = allocate(strlen(text) + strlen(ellipsis) + 1, 1), *end = fitted;
     for (int room = width - text_width(ellipsis); *text;) {
         const char *start = text;

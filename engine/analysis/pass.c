@@ -31,8 +31,8 @@ struct time_span admitted_times(const struct query *query, struct time_span span
 
 struct pass *pass_create(struct workspace *workspace, const struct query *query)
 {
-    struct pass *pass = allocate(1, sizeof(*pass));
-    pass->workspace = workspace;
+    struct pass *pass = allocate_aligned(_Alignof(struct pass), sizeof(*pass));
+    *pass = (struct pass){.workspace = workspace};
     query_init_copy(&pass->query, query);
     pass->admitted = admitted_times(query, workspace->span);
     reader_init(&pass->reader, &workspace->recording, workspace->round_limit, pass->admitted.first);

@@ -30,10 +30,10 @@ struct workspace {
 };
 
 struct pass {
+    struct reader reader;
     struct workspace *workspace;
     struct query query;
     struct time_span admitted;
-    struct reader reader;
     struct machine machine;
     struct tally tally;
     struct map addresses;

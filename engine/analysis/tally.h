@@ -128,7 +128,7 @@ static inline void tally_expect(const struct tally *tally, uint64_t address)
     const struct line_state *home =
         &tally->lines.slots[line_table_home(&tally->lines, tally->recent_memory, number)];
     __builtin_prefetch(home);
-    __builtin_prefetch(home + 1);
+    __builtin_prefetch(home + 2);
     __asm__ volatile(""); /* or gcc drops the call as one without effect */
 }
 

@@ -19,17 +19,18 @@ struct batch {
     enum read_result result;
 };
 
+/* Aligned, so that the helper thread's writes share no line with the fields around it. */
 struct reader {
-    struct recording *recording;
+    _Alignas(128) struct recording *recording;
     ARRAY(struct reader_part) parts;
     struct reader_part *current;
     struct order order;
     size_t round_limit;
     bool ended;
     bool round_was_cut;
+    bool next_is_filled;
     uint64_t misordered; /* records that came too late because a round was cut */
     struct batch batch, next_batch;
-    bool next_is_filled;
     uint64_t unreadable, unreadable_samples;
 };
 

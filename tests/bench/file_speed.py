@@ -1,4 +1,5 @@
 """Reading a recording, beside `perf c2c report --stdio --no-source`."""
+import collections
 import os
 import random
 import re
@@ -13,6 +14,7 @@ from perfdata import (CODE, FINISHED_ROUND, HEAP, L1_LOAD, L1_STORE, LOCAL_HITM,
                       Recording, source)
 
 THREADS, HOT_LINES, COLD_LINES = 16, 40, 200_000
+ROUNDS = 5
 PER_RING = 500  # samples that a CPU's ring gives in one round
 INTERVAL = 250_000  # 4,000 Hz
 HOT = [LOCAL_HITM] * 3 + [REMOTE_HITM] + [L1_STORE] * 3 + [L1_LOAD]
@@ -50,51 +52,59 @@ def write_recording(path, samples):
     return made.write(path, rounds(made, samples))
 
 
-def timed(words, runs):
-    """The median seconds, the peak MiB, and the output."""
-    times, peak = [], 0
-    for _ in range(runs):
-        with tempfile.TemporaryFile("w+") as out:
-            start = time.monotonic()
-            child = subprocess.Popen(words, stdout=out, stderr=subprocess.DEVNULL)
-            _, child.returncode, usage = os.wait4(child.pid, 0)
-            times.append(time.monotonic() - start)
-            assert child.returncode == 0, words
-            peak = max(peak, usage.ru_maxrss / 1024)
-            out.seek(0)
-            text = out.read()
-    return statistics.median(times), peak, text
+Run = collections.namedtuple("Run", "seconds peak text")
 
 
-def compare_with_perf(results, path, seconds, peak):
-    perf = support.find_perf()
-    if not perf:
-        print("  perf is not installed, so there is nothing to compare with")
-        return
-    their_seconds, their_peak, text = timed(
-        [perf, "c2c", "report", "--stdio", "--no-source", "-i", path], 3)
-    results.show("perf, 1 million samples", f"{their_seconds:.2f} s, {their_peak:.0f} MiB")
+def timed(*words):
+    with tempfile.TemporaryFile("w+") as out:
+        start = time.monotonic()
+        child = subprocess.Popen(words, stdout=out, stderr=subprocess.DEVNULL)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        seconds = time.monotonic() - start
+        assert child.returncode == 0, words
+        out.seek(0)
+        # A child's peak starts at our own, so keep only the totals that perf prints first.
+        return Run(seconds, usage.ru_maxrss / 1024, out.read(8192))
+
+
+def show_runs(results, what, runs):
+    """Gives the median seconds and the peak MiB."""
+    seconds, peak = sorted(run.seconds for run in runs), max(run.peak for run in runs)
+    median = statistics.median(seconds)
+    results.show(what, f"{median:.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f}), {peak:.0f} MiB")
+    return median, peak
+
+
+def compare_with_perf(results, path, runs, seconds, peak):
+    their_seconds, their_peak = show_runs(results, "perf, 1 million samples", runs)
     results.show("speed", f"{their_seconds / seconds:.0f} times perf's", "at least 30",
                  their_seconds / seconds >= 30)
     results.show("memory", f"1/{their_peak / peak:.0f} of perf's", "at most 1/15",
                  their_peak / peak >= 15)
     totals = support.report(path)["totals"]
     wrong = [key for key, label in COUNTS.items()
-             if totals[key] != int(re.search(rf"\n +{label}\s*:\s*(\d+)", text).group(1))]
+             if totals[key] != int(re.search(rf"\n +{label}\s*:\s*(\d+)", runs[0].text).group(1))]
     results.show("counts that differ from perf's", ", ".join(wrong) or "none", "exact", not wrong)
 
 
 def measure(results):
-    def ours(path, runs):
-        return timed([support.LINESCOPE, "report", "--stdio", "--no-source", path], runs)[:2]
-
+    perf, flags = support.find_perf(), ["report", "--stdio", "--no-source", "-i"]
     with tempfile.TemporaryDirectory(dir=support.BUILD) as folder:
         small = write_recording(Path(folder, "small.data"), 10**6)
         large = write_recording(Path(folder, "large.data"), 10**7)
         os.sync()
-        (seconds, peak), (large_seconds, large_peak) = ours(small, 11), ours(large, 5)
-        results.show("linescope, 1 million samples", f"{seconds:.3f} s, {peak:.0f} MiB")
-        compare_with_perf(results, small, seconds, peak)
-        results.show("linescope, 10 million samples",
-                     f"{large_seconds / seconds:.1f} times as long, {large_peak:.0f} MiB",
-                     "at most 12", large_seconds / seconds <= 12)
+        # In turns, since the speed of a shared host drifts by a factor of two within a minute.
+        ours, ours_large, theirs = [], [], []
+        for _ in range(ROUNDS):
+            ours += [timed(support.LINESCOPE, *flags, small) for _ in range(5)]
+            ours_large.append(timed(support.LINESCOPE, *flags, large))
+            theirs += [timed(perf, "c2c", *flags, small)] if perf else []
+
+        seconds, peak = show_runs(results, "linescope, 1 million samples", ours)
+        growth = show_runs(results, "linescope, 10 million samples", ours_large)[0] / seconds
+        results.show("ten times the samples", f"{growth:.1f} times as long", "at most 12",
+                     growth <= 12)
+        if perf:
+            compare_with_perf(results, small, theirs, seconds, peak)
+        else:
+            print("  perf is not installed, so there is nothing to compare with")

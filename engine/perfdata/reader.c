@@ -225,12 +225,12 @@ enum read_result reader_deliver(struct reader *reader, record_consumer *consume,
     /* In pipe mode, reading changes the info that the consumer uses. */
     pthread_t helper;
     struct error ignored;
-    reader->next_is_filled = reader->batch.result == READ_RECORD &&
-                             reader->recording->info.is_complete &&
-                             start_thread(&helper, "reader", fill_next_batch, reader, &ignored);
+    bool reads_ahead = reader->batch.result == READ_RECORD && reader->recording->info.is_complete &&
+                       start_thread(&helper, "reader", fill_next_batch, reader, &ignored);
     deliver_batch(reader, consume, context);
-    if (reader->next_is_filled)
+    if (reads_ahead)
         pthread_join(helper, NULL);
+    reader->next_is_filled = reads_ahead;
     return reader->batch.result;
 }
 

@@ -73,7 +73,6 @@ bool query_set_time(struct query *query, const char *text, struct error *error);
 bool parse_seconds(const char *text, uint64_t *nanoseconds, struct error *error);
 
 const char *display_name(enum display display);
-const char *address_key_name(enum address_key key);
 void describe_coalesce(unsigned coalesce, char *buffer, size_t size);
 /* Such as "tid 7, last 10 s"; empty when nothing is narrowed. */
 void describe_narrowing(const struct query *query, char *buffer, size_t size);

@@ -73,7 +73,6 @@ struct code_name {
     const char *object;
     uint64_t object_offset;
     const char *symbol;
-    uint64_t symbol_offset;
     const char *function; /* the one that the source line is in, which may be inlined */
     const char *source;   /* "file.c:12" */
     const char *source_path;
@@ -84,7 +83,6 @@ struct data_name {
     const char *region; /* the base name of a file, "[heap]", "[anon]" and so on */
     uint64_t object_offset;
     const char *variable;
-    uint64_t variable_offset;
     const char *field;  /* the most exact name that is known */
     const char *owner;  /* the variable, or else a type such as "struct queue" */
     const char *member; /* the end of `field` that lies within the owner: ".head", "[3].count" */

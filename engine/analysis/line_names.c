@@ -42,7 +42,6 @@ const struct field *name_global_field(struct builder *builder, struct place plac
     /* Compilers decorate the symbols of statics: "calls.0", "run.calls", "stats.lto_priv.0". */
     if (strchr(data->variable, '.')) {
         data->owner = data->variable = field->object.name;
-        data->variable_offset = field->offset;
     }
     set_field(builder, data, data->variable, "", field);
     return field;

@@ -213,11 +213,6 @@ const char *display_name(enum display display)
     return display_names[display];
 }
 
-const char *address_key_name(enum address_key key)
-{
-    return address_key_names[key];
-}
-
 void describe_coalesce(unsigned coalesce, char *buffer, size_t size)
 {
     buffer[0] = '\0';

@@ -31,11 +31,6 @@ static inline void *map_at(const struct map *map, size_t index)
     return map->entries + index * map->entry_size;
 }
 
-static inline size_t map_index(const struct map *map, const void *entry)
-{
-    return (size_t)((const char *)entry - map->entries) / map->entry_size;
-}
-
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);

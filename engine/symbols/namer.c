@@ -147,10 +147,8 @@ static struct name find_name(struct namer *namer, const struct request *request)
     struct image *image = image_for(namer, request);
     struct name name = {0};
     uint64_t address;
-    if (!image_address_of(image, request->key.place.offset, &address)) {
-        name.outside_object = true;
+    if (!image_address_of(image, request->key.place.offset, &address))
         return name;
-    }
     /* Modules do not move with the kernel, so only kallsyms of the same boot names them. */
     if (request->key.place.object != request->owner && (image->kernel_shift || image->binary.elf))
         return name;

@@ -24,7 +24,6 @@ struct byte_range {
 struct name {
     const char *symbol;
     uint64_t symbol_offset;
-    bool outside_object; /* anonymous memory that follows a file, but is not its .bss */
     const char *function, *source_path, *source;
     int source_line;
     const struct field *field;

@@ -164,8 +164,7 @@ bool roster_admits(struct roster *roster, const struct record *record, struct sa
         return has_process(roster, record->pid);
 
     if (!has_process(roster, record->parent.pid)) {
-        if (id_list_has(&roster->departed, record->pid)) /* a stranger has got its pid */
-            id_list_remove(&roster->pids, record->pid);
+        id_list_remove(&roster->pids, record->pid); /* if it is there, a stranger has got its pid */
         return false;
     }
     id_list_add(&roster->pids, record->pid);

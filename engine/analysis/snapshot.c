@@ -48,7 +48,6 @@ struct code_name name_code(struct builder *builder, uint64_t address, struct pla
         .object = place.object ? object_label(place.object) : NULL,
         .object_offset = place.offset,
         .symbol = symbol.symbol,
-
         .function = source.function ? source.function : symbol.symbol,
         .source = source.source,
         .source_path = source.source_path,
@@ -67,7 +66,6 @@ struct data_name name_data(struct builder *builder, struct place place, const st
                                                        : NULL,
                              .object_offset = place.offset,
                              .variable = name.symbol,
-
                              .field = name.symbol,
                              .owner = name.symbol};
     if (name.symbol && name.symbol_offset)

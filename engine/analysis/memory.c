@@ -63,11 +63,6 @@ struct memory_address memories_kernel_address(struct memories *memories, uint64_
         memory_of(memories, (struct identity){.sharing = SHARING_KERNEL}, 0), address};
 }
 
-static bool has_inode(const struct object *object)
-{
-    return object->inode || object->major || object->minor;
-}
-
 static uint32_t memory_of_mapping(struct memories *memories, const struct process *process,
                                   const struct mapping *mapping)
 {
@@ -83,7 +78,7 @@ static uint32_t memory_of_mapping(struct memories *memories, const struct proces
         identity.major = object->major;
         identity.minor = object->minor;
         identity.inode = object->inode;
-        if (!has_inode(object))
+        if (!object_has_inode(object))
             identity.name = hash_bytes(object->path, strlen(object->path));
     }
     return memory_of(memories, identity, is_shared ? 0 : process->pid);
@@ -101,8 +96,9 @@ struct memory_address memories_address(struct memories *memories, struct process
     }
     if (!mapping->memory)
         mapping->memory = memory_of_mapping(memories, process, mapping);
-    bool goes_by_file_offset = (mapping->flags & MAP_SHARED) &&
-                               (mapping->object->kind == OBJECT_FILE || has_inode(mapping->object));
+    bool goes_by_file_offset =
+        (mapping->flags & MAP_SHARED) &&
+        (mapping->object->kind == OBJECT_FILE || object_has_inode(mapping->object));
     return (struct memory_address){mapping->memory, goes_by_file_offset
                                                         ? address - mapping->start + mapping->offset
                                                         : address};

@@ -92,7 +92,7 @@ static void count_address(struct pass *pass, const struct observation *seen)
     bool added;
     struct address_use *use = map_intern(&pass->addresses, &wanted.key, &added);
     if (added) {
-        use->file_is_known = file.inode || file.major || file.minor;
+        use->file_is_known = object_has_inode(&file);
         use->code = mapping_place(seen->code_mapping, seen->ip);
         use->data = observed_data_place(seen);
         use->region = region;
@@ -189,7 +189,7 @@ static void add_timer_sample(struct pass *pass, struct observation *seen,
     }
 }
 
-/* False for a sample that is no timer evidence. */
+/* False for a clock sample that is no timer evidence. */
 static bool find_accesses(struct pass *pass, const struct observation *seen,
                           struct accesses *accesses)
 {
@@ -199,8 +199,7 @@ static bool find_accesses(struct pass *pass, const struct observation *seen,
     pass->too_new += payload == PAYLOAD_TOO_NEW;
     if (payload != PAYLOAD_FOREIGN)
         return true;
-    if (!event_is_clock(sample->event) ||
-        !(sample->event->attr.sample_type & PERF_SAMPLE_REGS_USER))
+    if (!(sample->event->attr.sample_type & PERF_SAMPLE_REGS_USER))
         return false;
     if (!record_is_from_kernel_mode(seen->record))
         decoder_decode(&pass->workspace->decoder, seen->process, sample, accesses);

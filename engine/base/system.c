@@ -40,6 +40,14 @@ char *read_text_file(const char *path_format, ...)
     return text.items;
 }
 
+void take_listed_ids(struct id_list *ids, char *text)
+{
+    struct error ignored;
+    if (text)
+        id_list_parse(ids, text, &ignored);
+    free(text);
+}
+
 long read_number_file(const char *path, long fallback)
 {
     char *text = read_text_file("%s", path);

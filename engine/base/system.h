@@ -8,6 +8,8 @@
 
 /* The whole file as a string to free, or NULL with errno set. */
 char *read_text_file(const char *path_format, ...) PRINTF_LIKE(1);
+/* Adds the ids that a text from read_text_file lists, and frees it. It may be NULL. */
+void take_listed_ids(struct id_list *ids, char *text);
 /* The number that the file starts with. */
 long read_number_file(const char *path, long fallback);
 /* What follows `label` where it starts a line of `text`, past blanks and a colon; or NULL. */

@@ -48,11 +48,7 @@ char *cgroup_find(const char *name, struct error *error)
 
 void cgroup_processes(const char *folder, struct id_list *pids)
 {
-    char *text = read_text_file("%s/cgroup.procs", folder);
-    struct error ignored;
-    if (text)
-        id_list_parse(pids, text, &ignored);
-    free(text);
+    take_listed_ids(pids, read_text_file("%s/cgroup.procs", folder));
 
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {

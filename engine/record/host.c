@@ -15,10 +15,7 @@ const char *sysfs_root(void)
 static struct id_list list_in(char *text)
 {
     struct id_list ids = {0};
-    struct error ignored;
-    if (text)
-        id_list_parse(&ids, text, &ignored);
-    free(text);
+    take_listed_ids(&ids, text);
     return ids;
 }
 

@@ -66,13 +66,8 @@ void procfs_children(uint32_t pid, struct id_list *children)
 {
     struct id_list tids = {0};
     procfs_threads(pid, &tids);
-    array_each (tid, &tids) {
-        char *text = read_text_file("/proc/%u/task/%u/children", pid, *tid);
-        struct error ignored;
-        if (text)
-            id_list_parse(children, text, &ignored);
-        free(text);
-    }
+    array_each (tid, &tids)
+        take_listed_ids(children, read_text_file("/proc/%u/task/%u/children", pid, *tid));
     array_free(&tids);
 }
 

@@ -19,6 +19,11 @@ struct object {
     uint64_t anchor_address;
 };
 
+static inline bool object_has_inode(const struct object *object)
+{
+    return object->inode || object->major || object->minor;
+}
+
 /* A byte of an object: its offset in the file or, in the kernel, its address. */
 struct place {
     const struct object *object; /* NULL outside any mapping */

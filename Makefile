@@ -4,10 +4,10 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PACKAGES := .ci/packages
 
-LIBRARIES := ncursesw libelf libdw jansson libzstd zlib
+LIBRARIES := ncursesw libelf libdw jansson libzstd zlib libpcre2-8 libunwind-generic libdebuginfod
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra $(if $(CI),-Werror) \
 	$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
-PROJECT_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lZydis -liberty -lutil -lm
+PROJECT_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lZydis -lpfm -liberty -lutil -lm
 PYTEST := $(firstword $(wildcard /usr/bin/pytest) pytest)
 
 SOURCES := $(sort $(shell find src views engine -name '*.c'))
@@ -34,9 +34,15 @@ $(BUILD)/%.o: %.c | has-packages
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/src/embedded.o: $(wildcard keymaps/* themes/*) src/demo/recording.data src/demo/names.tsv
+EMBEDDED := $(sort $(wildcard keymaps/* themes/* pmu-events/arch/*/*.* pmu-events/arch/*/*/*.json) \
+	src/demo/recording.data src/demo/names.tsv)
+EMBEDDER := $(BUILD)/engine/base/embedded
+# A compiler cache would not see the files change.
+$(EMBEDDER).o: export CCACHE_DISABLE = 1
+$(EMBEDDER).o: $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
+$(EMBEDDER).o $(EMBEDDER).tidy: PROJECT_FLAGS += -DEMBEDDED_PATHS='"$(EMBEDDED:%=\"%\")"'
 # The workload keeps its functions and source lines whatever the flags.
-$(BUILD)/src/embedded.o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto -fno-sanitize=all
+$(EMBEDDER).o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto -fno-sanitize=all
 
 $(BUILD)/linescope: $(OBJECTS)
 	$(CC) -pthread $(CFLAGS) $(LDFLAGS) $^ $(PROJECT_LIBS) -o $@

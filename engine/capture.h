@@ -1,7 +1,7 @@
 /* Records a live target on a thread of its own. */
 #pragma once
 
-#include "engine/support.h"
+#include "engine/events.h"
 
 enum command_output {
     OUTPUT_INHERITED,
@@ -24,8 +24,12 @@ static inline bool target_is_given(const struct target *target)
     return target->pids.count || target->cgroup || target->all_processes || target->command;
 }
 
+enum call_graph { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_LBR, CALL_GRAPH_NONE };
+
 struct capture_options {
     struct target target;
+    struct event_options events;
+    enum call_graph call_graph;
     uint32_t rate;              /* samples per second of a thread's run time; 0 for the default */
     uint64_t duration;          /* nanoseconds; 0 for no limit */
     uint64_t max_size;          /* bytes; 0 for no limit on a file, or the default for a live run */
@@ -69,6 +73,10 @@ struct capture *capture_to_file(const struct capture_options *options, const cha
 void capture_stop(struct capture *capture);
 void capture_finish(struct capture *capture);
 void capture_destroy(struct capture *capture);
+/* Concentrates the watchpoints on the line at that address; a pid of 0 ends that. */
+void capture_watch(struct capture *capture, uint32_t pid, uint64_t address);
+/* When this returns from a pause, no breakpoint is armed until the pause ends. */
+void capture_pause(struct capture *capture, bool paused);
 /* Becomes readable when the capture has ended. */
 int capture_end_fd(const struct capture *capture);
 struct capture_status capture_status(struct capture *capture);

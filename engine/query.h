@@ -1,7 +1,8 @@
 /* What to make of a recording: which samples count, and how they are grouped. */
 #pragma once
 
-#include "engine/support.h"
+#include "engine/annotation.h"
+#include "engine/chains.h"
 
 /* Which count ranks the lines, on hardware evidence. */
 enum display {
@@ -48,6 +49,7 @@ struct time_range {
 
 struct query {
     struct id_list pids, tids, cpus; /* an empty one admits all */
+    char object[256]; /* admits samples in the code of objects with this label; or is empty */
     struct time_range time;
     uint64_t reset_at; /* on the recording's clock */
     enum display display;
@@ -56,6 +58,8 @@ struct query {
     bool show_all;
     bool without_chains;
     struct address_keys address_keys;
+    struct code_focus focus;
+    struct chain_cut chain_cut;
 };
 
 void query_init(struct query *query);
@@ -64,6 +68,9 @@ void query_deinit(struct query *query);
 bool query_narrows(const struct query *query);
 /* True if the two differ at most in what can be shown without reading the records again. */
 bool queries_count_alike(const struct query *a, const struct query *b);
+bool queries_are_equal(const struct query *a, const struct query *b);
+/* Takes over all that needs no new reading. */
+void query_show_as(struct query *query, const struct query *from);
 
 /* These take perf's spellings, in any case, and leave the query as it was on an error. */
 bool query_set_display(struct query *query, const char *text, struct error *error);

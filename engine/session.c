@@ -286,6 +286,7 @@ struct session *session_create(const struct session_options *options, const stru
     workspace->round_limit = workspace->recording.spool ? LARGE_ROUND_LIMIT : SMALL_ROUND_LIMIT;
     objects_init(&workspace->objects);
     decoder_init(&workspace->decoder, &session->options.naming);
+    unwinder_init(&workspace->unwinder, &session->options.naming);
     learn_build_ids(workspace);
     if (workspace->recording.is_live) {
         session->capture = capture_to_recording(&session->options.capture, &workspace->recording);
@@ -341,6 +342,24 @@ void session_stop(struct session *session)
     end_request(session);
 }
 
+void session_pause(struct session *session)
+{
+    if (session->capture)
+        capture_pause(session->capture, true);
+}
+
+void session_resume(struct session *session)
+{
+    if (session->capture)
+        capture_pause(session->capture, false);
+}
+
+void session_watch(struct session *session, const struct line *line)
+{
+    if (session->capture)
+        capture_watch(session->capture, line ? line->first_pid : 0, line ? line->address : 0);
+}
+
 int session_fd(const struct session *session)
 {
     return session->snapshot_ready;
@@ -377,6 +396,7 @@ void session_destroy(struct session *session)
     namer_destroy(session->namer);
     analysis_deinit(&session->analysis);
     decoder_deinit(&session->workspace.decoder);
+    unwinder_deinit(&session->workspace.unwinder);
     objects_deinit(&session->workspace.objects);
     recording_deinit(&session->workspace.recording);
     close_if_open(&session->wake);

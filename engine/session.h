@@ -39,6 +39,12 @@ void session_save(struct session *session, const char *path);
 /* Ends the recording or the load, and keeps the results so far. */
 void session_stop(struct session *session);
 
+/* Concentrates the watchpoints on a line; with NULL they choose by themselves again. */
+void session_watch(struct session *session, const struct line *line);
+/* Around a stop of the whole process, so that no watchpoint stays armed meanwhile. */
+void session_pause(struct session *session);
+void session_resume(struct session *session);
+
 /* Stops a live capture and gives how it ended. */
 struct capture_status session_finish_capture(struct session *session);
 void session_destroy(struct session *session);

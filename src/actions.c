@@ -182,6 +182,9 @@ void workbench_act(struct workbench *workbench, enum action action)
         if (workbench->scene.view_to_open)
             cover_with(workbench, workbench->scene.view_to_open);
         workbench->scene.view_to_open = NULL;
+        if (*workbench->scene.message.message)
+            workbench->message = workbench->scene.message;
+        *workbench->scene.message.message = '\0';
     } else if (action == ACTION_QUIT) {
         workbench->quits = true;
     } else if (action == ACTION_BACK || action == ACTION_CLOSE) {

@@ -4,10 +4,11 @@
 #include "src/options.h"
 #include "src/signals.h"
 
-int run_record(struct options *options);
+extern const struct subcommand workbench_command_line, demo_command, record_command, report_command,
+    diff_command, attrs_command, events_command, doctor_command;
 int run_report(struct options *options);
 int run_workbench(struct options *options);
-int run_demo(struct options *options);
+
 /* The workbench where there is a terminal and no report is asked for; else the report. */
 int run_viewer(struct options *options);
 bool shows_workbench(const struct options *options);

@@ -47,16 +47,34 @@ int run_viewer(struct options *options)
     return EXIT_USAGE;
 }
 
+const struct subcommand workbench_command_line = {
+    .name = "linescope",
+    .synopsis = "Find the cache lines that threads fight over.\n\n"
+                "  linescope                    pick a process\n"
+                "  linescope -p PID | -a | -G CGROUP | -- COMMAND\n"
+                "                               watch it live\n"
+                "  linescope FILE               open a perf.data\n"
+                "  linescope OLD NEW            compare two\n"
+                "  linescope demo               try it on a built-in workload\n"
+                "  linescope record --help      record without a screen\n"
+                "  linescope report --help      print a text or JSON report\n"
+                "  linescope diff --help        print what changed between two recordings\n"
+                "  linescope attrs --help       print the event attrs of a recording or a spec\n"
+                "  linescope events [REGEX]     list this machine's events\n"
+                "  linescope doctor             say what works here, and how to get more\n",
+    .max_words = 2,
+    .settle = settle_viewer,
+    .run = run_viewer,
+};
+
 static int run_command(struct options *options)
 {
-    static int (*const runners[COMMAND_COUNT])(struct options *) = {run_viewer, run_demo,
-                                                                    run_record, run_report};
     if (options->wants_help)
         print_help(stdout, options->command);
     else if (options->wants_version)
         puts("linescope " LINESCOPE_VERSION);
     else
-        return runners[options->command](options);
+        return subcommands[options->command]->run(options);
     return EXIT_DONE;
 }
 

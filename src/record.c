@@ -29,7 +29,7 @@ static void tell_outcome(struct capture *capture, const struct capture_status *s
          status->cost * 100);
 }
 
-int run_record(struct options *options)
+static int run_record(struct options *options)
 {
     struct capture_options *capture_options = &options->session.capture;
     if (strcmp(options->output_path, "-") == 0) {
@@ -63,3 +63,11 @@ int run_record(struct options *options)
     close(signal_fd);
     return exit_status;
 }
+
+const struct subcommand record_command = {
+    .name = "record",
+    .synopsis = "linescope record [OPTIONS] (-p PID | -a | -G CGROUP | -- COMMAND)\n\n"
+                "Records until the target exits, the time is up, or Ctrl-C.\n",
+    .settle = settle_source,
+    .run = run_record,
+};

@@ -85,3 +85,12 @@ int run_report(struct options *options)
     close(signal_fd);
     return status;
 }
+
+const struct subcommand report_command = {
+    .name = "report",
+    .synopsis = "linescope report [OPTIONS] [FILE | -p PID --duration SECONDS | -- COMMAND]\n\n"
+                "Prints the shared lines of a recording or a live target.\n",
+    .max_words = 1,
+    .settle = settle_source,
+    .run = run_report,
+};

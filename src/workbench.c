@@ -1,7 +1,7 @@
 #include "src/workbench.h"
 
+#include "engine/embedded.h"
 #include "src/commands.h"
-#include "src/embedded.h"
 #include "src/terminal.h"
 
 #include <poll.h>
@@ -54,6 +54,7 @@ static bool open_session(struct workbench *workbench, struct error *error)
     workbench->session = session_create(&options->session, &workbench->sent_query, error);
     if (!workbench->session)
         return false;
+    workbench->scene.session = workbench->session;
     workbench->message_number = 0;
     workbench->is_frozen = false;
     receive_snapshot(workbench);
@@ -68,7 +69,7 @@ static void close_session(struct workbench *workbench)
     workbench_thaw(workbench);
     show_snapshot(workbench, NULL);
     session_destroy(workbench->session);
-    workbench->session = NULL;
+    workbench->scene.session = workbench->session = NULL;
 }
 
 void workbench_return_to_picker(struct workbench *workbench)
@@ -93,8 +94,7 @@ static void send_query_if_changed(struct workbench *workbench)
 {
     const struct query *wanted = &workbench->scene.query;
     struct query *sent = &workbench->sent_query;
-    if (queries_count_alike(wanted, sent) && wanted->display == sent->display &&
-        wanted->show_all == sent->show_all)
+    if (queries_are_equal(wanted, sent))
         return;
     query_deinit(sent);
     query_init_copy(sent, wanted);
@@ -184,8 +184,8 @@ static void workbench_init(struct workbench *workbench, struct options *options)
     for (size_t index = 0; index < VIEW_COUNT; index++)
         view_state_init(&workbench->states[index], all_views[index]);
     theme_init(&workbench->theme);
-    run_script(workbench, default_keymap);
-    run_script(workbench, dark_theme);
+    run_script(workbench, embedded_file("keymaps/default")->bytes);
+    run_script(workbench, embedded_file("themes/dark")->bytes);
 }
 
 static void workbench_deinit(struct workbench *workbench)

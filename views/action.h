@@ -1,7 +1,9 @@
 /* Named actions. Keymaps bind keys to them; no view looks at a key. The names are kept for good. */
 #pragma once
 
-#include <stdbool.h>
+#include "views/chains.h"
+#include "views/events.h"
+#include "views/source.h"
 
 /* constant, name, word in the hint bar, line in the help */
 #define ACTIONS(X)                                                                           \
@@ -22,6 +24,8 @@
     X(PREVIOUS_VIEW, "view-previous", "previous", "Previous view")                           \
     X(VIEW_LINES, "view-lines", "lines", "Lines: the shared cache lines")                    \
     X(VIEW_PARETO, "view-pareto", "pareto", "Pareto: every line's offsets and code")         \
+    X(VIEW_CHAINS, "view-chains", "chains", "Chains: hot chains, and what changed")          \
+    X(VIEW_EVENTS, "view-events", "events", "Events: what was asked of the kernel")          \
     X(VIEW_FUNCTIONS, "view-functions", "functions", "Functions: readers and their writers") \
     X(VIEW_ADDRESSES, "view-addresses", "addresses", "Addresses: samples by data address")   \
     X(VIEW_SUMMARY, "view-summary", "summary", "Summary: totals, machine and notes")         \
@@ -40,6 +44,10 @@
     X(LINE_SIZE, "line-size", "line size", "Single or double cache lines")                   \
     X(NODE_FORM, "node-form", "nodes", "Next form of the CPU nodes column")                  \
     X(CHAINS, "chains", "callers", "Show or hide call chains under the rows")                \
+    X(WATCH, "watch", "watch", "Concentrate the watchpoints on this line")                   \
+    SOURCE_ACTIONS(X)                                                                        \
+    CHAINS_ACTIONS(X)                                                                        \
+    EVENTS_ACTIONS(X)                                                                        \
     X(PROMPT, "prompt", "command", "Type a command")                                         \
     X(REDRAW, "redraw", "redraw", "Repaint the screen")
 

@@ -1,8 +1,11 @@
 /* The contract of a view. To add one, write its file and add it to the list in views.c. */
 #pragma once
 
+#include "engine/session.h"
 #include "views/keymap.h"
 #include "views/table.h"
+
+#include <stdio.h>
 
 /* What the workbench shows, and what a view may ask of it. */
 struct scene {
@@ -15,9 +18,19 @@ struct scene {
     struct process_list processes;
     uint64_t opened_line;
     bool shows_chains;
+    struct source_pane source;
+    struct chains_pane chains;
+    struct events_pane events;
+    struct session *session; /* NULL in the picker */
 
     const struct view *view_to_open;
     uint32_t pid_to_attach;
+    struct error message;  /* for the status line */
+    const char *asks_text; /* the label of a prompt to open, for the view's `type_text` */
+    struct {
+        const char *path; /* to open in the editor */
+        int line;
+    } edit;
 };
 
 struct view_state {
@@ -46,13 +59,22 @@ struct view {
     void (*fill_below)(const struct scene *scene, const struct row *selected, int height,
                        struct page *page);
     void (*open_row)(struct scene *scene, const struct row *row);
+    /* Comes before the table's and the workbench's handling; false to pass. `selected` may be NULL.
+     */
+    bool (*act)(struct scene *scene, const struct row *selected, enum action action);
+    /* The same, for actions that open or feed this view from whichever view is shown. */
+    bool (*act_anywhere)(struct scene *scene, const struct row *selected, enum action action);
+    /* At each key in the prompt; with NULL when it is cancelled. */
+    void (*type_text)(struct scene *scene, const char *text, bool is_entered);
+    void (*export_folded)(const struct scene *scene, FILE *out);
     bool follows_end; /* a page that grows */
 };
 
-enum { VIEW_COUNT = 9 };
+enum { VIEW_COUNT = 13 };
 extern const struct view *const all_views[VIEW_COUNT];
 extern const struct view lines_view, pareto_view, detail_view, functions_view, addresses_view,
-    summary_view, output_view, help_view, picker_view;
+    summary_view, output_view, help_view, picker_view, chains_view, events_view, source_view,
+    layout_view;
 
 const struct view *view_named(const char *name);
 void view_state_init(struct view_state *state, const struct view *view);

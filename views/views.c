@@ -6,9 +6,10 @@
 
 enum { SMALLEST_TABLE = 4, SMALLEST_PANE = 3 };
 
-const struct view *const all_views[VIEW_COUNT] = {&lines_view,     &pareto_view,  &functions_view,
-                                                  &addresses_view, &summary_view, &output_view,
-                                                  &detail_view,    &help_view,    &picker_view};
+const struct view *const all_views[VIEW_COUNT] = {
+    &lines_view,     &pareto_view,  &chains_view, &events_view, &functions_view,
+    &addresses_view, &summary_view, &output_view, &detail_view, &source_view,
+    &layout_view,    &help_view,    &picker_view};
 
 const struct view *view_named(const char *name)
 {
@@ -90,6 +91,11 @@ bool view_act(const struct view *view, struct view_state *state, struct scene *s
               enum action action)
 {
     const struct row *selected = table_selected(&state->table);
+    if (view->act && view->act(scene, selected, action))
+        return true;
+    slice_each (other, all_views, scene->session ? VIEW_COUNT : 0)
+        if ((*other)->act_anywhere && (*other)->act_anywhere(scene, selected, action))
+            return true;
     if (!selected)
         return move_position(&state->first_line, state->last_first_line, (size_t)state->page_height,
                              action);

@@ -40,14 +40,6 @@ static void start_next(struct analysis *analysis)
     analysis->next_started = monotonic_now();
 }
 
-static void show_as(struct pass *pass, const struct query *query)
-{
-    if (pass) {
-        pass->query.display = query->display;
-        pass->query.show_all = query->show_all;
-    }
-}
-
 /* Reads again if a line that is listed, or counts among the shared ones, lacks early samples. */
 static void complete_lines(struct analysis *analysis)
 {
@@ -74,8 +66,9 @@ bool analysis_set_query(struct analysis *analysis, const struct query *query, st
 {
     analysis->version++;
     if (queries_count_alike(&analysis->shown->query, query)) {
-        show_as(analysis->shown, query);
-        show_as(analysis->next, query);
+        query_show_as(&analysis->shown->query, query);
+        if (analysis->next)
+            query_show_as(&analysis->next->query, query);
         complete_lines(analysis);
         return true;
     }

@@ -213,7 +213,7 @@ static void build_threads(const struct tally *tally, const struct line_detail *d
 static void build_trend(const struct tally *tally, const struct line_detail *detail,
                         struct line *line)
 {
-    size_t used = TREND_BUCKETS;
+    size_t used = TIMELINE_BUCKETS;
     while (used && !tally->trend_totals[used - 1])
         used--;
     line->trend_length = (uint8_t)MIN(used, (size_t)TREND_LENGTH);
@@ -265,6 +265,7 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
     *line = (struct line){
         .id = detail->id,
         .address = detail->address,
+        .first_pid = detail->first_pid,
         .verdict = judgement.verdict,
         .basis = ranked->basis,
         .bounces = detail->bounces,
@@ -286,4 +287,30 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
     line->true_sharing = collision_of(&names, judgement.true_sharing);
     line->remedy = remedy_of(&names, line, judgement.false_sharing);
     line_names_deinit(&names);
+}
+
+static void usage_deinit(struct usage *usage)
+{
+    array_free(&usage->pids);
+    array_free(&usage->tids);
+    array_free(&usage->cpus);
+    array_free(&usage->memory_nodes);
+}
+
+void line_deinit(struct line *line)
+{
+    array_each (access, &line->accesses) {
+        usage_deinit(&access->usage);
+        array_each (node, &access->nodes)
+            array_free(&node->cpus);
+        array_free(&access->nodes);
+        array_each (chain, &access->chains)
+            array_free(&chain->frames);
+        array_free(&access->chains);
+    }
+    array_free(&line->accesses);
+    array_each (thread, &line->threads)
+        free(thread->bytes);
+    array_free(&line->threads);
+    usage_deinit(&line->usage);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/analysis/pass.h"
-#include "engine/symbols/namer.h"
+#include "engine/analysis/place_names.h"
 
 struct builder {
     struct snapshot *snapshot;
@@ -43,9 +43,11 @@ uint64_t line_weight(const struct snapshot *snapshot, const struct line *line,
 void build_line(struct builder *builder, const struct ranked_line *ranked, struct line *line);
 void build_functions(struct builder *builder);
 void build_machine_facts(struct builder *builder);
-struct code_name name_code(struct builder *builder, uint64_t address, struct place place);
-struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
-                           uint64_t address);
-/* Turns symbol+offset into a member's path, where the variable's type is known. */
-const struct field *name_global_field(struct builder *builder, struct place place, uint16_t size,
-                                      struct data_name *data);
+void line_deinit(struct line *line);
+/* These come after the lines. */
+void build_chain_results(struct builder *builder);
+void chain_results_deinit(struct chain_results *results);
+void build_event_results(struct builder *builder);
+void event_results_deinit(struct event_results *results);
+void build_annotation(struct builder *builder);
+void annotation_deinit(struct annotation *annotation);

@@ -38,7 +38,9 @@ struct pass *pass_create(struct workspace *workspace, const struct query *query)
     reader_init(&pass->reader, &workspace->recording, workspace->round_limit, pass->admitted.first);
     machine_init(&pass->machine, &workspace->objects);
     tally_init(&pass->tally, &workspace->recording.info, query->coalesce);
+    chain_tally_init(&pass->chains);
     map_init_for(&pass->addresses, struct address_use);
+    map_init_for(&pass->event_counts, struct event_counts);
     return pass;
 }
 
@@ -47,6 +49,8 @@ void pass_destroy(struct pass *pass)
     if (!pass)
         return;
     map_deinit(&pass->addresses);
+    map_deinit(&pass->event_counts);
+    chain_tally_deinit(&pass->chains);
     tally_deinit(&pass->tally);
     machine_deinit(&pass->machine);
     reader_deinit(&pass->reader);
@@ -206,6 +210,13 @@ static bool find_accesses(struct pass *pass, const struct observation *seen,
     return true;
 }
 
+static inline struct event_counts *counts_of(struct pass *pass, const struct event *event)
+{
+    if (!pass->recent_counts || pass->recent_counts->key != event)
+        pass->recent_counts = map_intern(&pass->event_counts, &event, NULL);
+    return pass->recent_counts;
+}
+
 static void add_sample(struct pass *pass, const struct record *record)
 {
     const struct sample *sample = &record->sample;
@@ -214,6 +225,19 @@ static void add_sample(struct pass *pass, const struct record *record)
     if (!admits_time(pass, record->time) || !list_admits(&query->pids, record->pid) ||
         !list_admits(&query->tids, record->tid) || !list_admits(&query->cpus, sample->cpu))
         return;
+    struct process *process = machine_process(&pass->machine, record->pid);
+    struct mapping *code_mapping = process_mapping(
+        record_is_from_kernel_mode(record) ? &pass->machine.kernel : process, sample->ip, FOR_CODE);
+    if (*query->object &&
+        (!code_mapping || strcmp(object_label(code_mapping->object), query->object) != 0))
+        return;
+    struct record unwound;
+    if (sample->stack.at && !query->without_chains) {
+        unwound = *record;
+        unwinder_unwind(&pass->workspace->unwinder, process, &unwound.sample);
+        record = &unwound;
+    }
+    counts_of(pass, sample->event)->samples++;
     if (!pass->samples++) {
         pass->tally.line_size = pass_line_size(pass); /* a pipe has told its machine by now */
         pass->sampled_event = sample->event;
@@ -225,13 +249,12 @@ static void add_sample(struct pass *pass, const struct record *record)
     struct observation seen = {
         .machine = &pass->machine,
         .record = record,
-        .process = machine_process(&pass->machine, record->pid),
+        .process = process,
+        .code_mapping = code_mapping,
         .wants_chain = !query->without_chains,
         .bounce_window = sample->cpu != UNKNOWN_ID && record->time ? BOUNCE_WINDOW : 0,
     };
-    seen.code_mapping =
-        process_mapping(record_is_from_kernel_mode(record) ? &pass->machine.kernel : seen.process,
-                        sample->ip, FOR_CODE);
+    chain_tally_add(&pass->chains, &pass->machine, process, record);
 
     struct accesses accesses;
     if (event_is_clock(sample->event) && find_accesses(pass, &seen, &accesses))

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "engine/analysis/tally.h"
+#include "engine/chains/chain_tally.h"
 #include "engine/decode/decoder.h"
 #include "engine/perfdata/reader.h"
+#include "engine/unwind/unwinder.h"
 
 struct time_span {
     uint64_t first, last;
@@ -20,11 +22,17 @@ struct address_use {
     uint64_t samples, loads, stores;
 };
 
+struct event_counts {
+    const struct event *key;
+    uint64_t samples, lost, throttled;
+};
+
 /* What all passes over one recording share. */
 struct workspace {
     struct recording recording;
     struct objects objects;
     struct decoder decoder;
+    struct unwinder unwinder;
     size_t round_limit;
     struct time_span span; /* of all samples so far, narrowed or not */
 };
@@ -36,7 +44,10 @@ struct pass {
     struct time_span admitted;
     struct machine machine;
     struct tally tally;
+    struct chain_tally chains;
     struct map addresses;
+    struct map event_counts;
+    struct event_counts *recent_counts;
     bool ended;
     bool is_seeded;
 

@@ -33,7 +33,7 @@ void query_deinit(struct query *query)
 bool query_narrows(const struct query *query)
 {
     return query->pids.count || query->tids.count || query->cpus.count ||
-           query->time.scale != TIME_WHOLE_RUN || query->reset_at;
+           query->time.scale != TIME_WHOLE_RUN || query->reset_at || *query->object;
 }
 
 static bool same_ids(const struct id_list *a, const struct id_list *b)
@@ -48,8 +48,23 @@ bool queries_count_alike(const struct query *a, const struct query *b)
            same_ids(&a->cpus, &b->cpus) && a->time.scale == b->time.scale &&
            a->time.from == b->time.from && a->time.to == b->time.to && a->reset_at == b->reset_at &&
            a->coalesce == b->coalesce && a->double_lines == b->double_lines &&
-           a->without_chains == b->without_chains &&
+           a->without_chains == b->without_chains && strcmp(a->object, b->object) == 0 &&
            memcmp(&a->address_keys, &b->address_keys, sizeof(a->address_keys)) == 0;
+}
+
+bool queries_are_equal(const struct query *a, const struct query *b)
+{
+    return queries_count_alike(a, b) && a->display == b->display && a->show_all == b->show_all &&
+           memcmp(&a->focus, &b->focus, sizeof(a->focus)) == 0 &&
+           memcmp(&a->chain_cut, &b->chain_cut, sizeof(a->chain_cut)) == 0;
+}
+
+void query_show_as(struct query *query, const struct query *from)
+{
+    query->display = from->display;
+    query->show_all = from->show_all;
+    query->focus = from->focus;
+    query->chain_cut = from->chain_cut;
 }
 
 /* Gives the places in `names` of the words of `text`, in their order and each once. */
@@ -235,6 +250,8 @@ void describe_narrowing(const struct query *query, char *buffer, size_t size)
     describe_ids("pid", &query->pids, buffer, size);
     describe_ids("tid", &query->tids, buffer, size);
     describe_ids("cpu", &query->cpus, buffer, size);
+    if (*query->object)
+        append_text(buffer, size, "%sin %s", *buffer ? ", " : "", query->object);
 
     const struct time_range *time = &query->time;
     const char *separator = *buffer ? ", " : "", *sign = time->scale == TIME_FROM_START ? "+" : "";

@@ -1,7 +1,5 @@
 #include "engine/analysis/builder.h"
 
-#include <inttypes.h>
-
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"unknown", "false", "true", "mixed"};
@@ -24,54 +22,6 @@ const char *snapshot_own(struct snapshot *snapshot, char *text)
 {
     *array_push(&snapshot->owned_texts) = text;
     return text;
-}
-
-static struct name ask(const struct builder *builder, struct place place, enum name_kind kind)
-{
-    return namer_ask(builder->namer, place, kind, builder->pass->workspace->objects.kernel);
-}
-
-static const char *object_label(const struct object *object)
-{
-    if (strcmp(object->path, "//anon") == 0 || !*object->path)
-        return "[anon]";
-    return starts_with(object->path, "/dev/zero") ? "[shared anon]"
-           : object->path[0] == '['               ? object->path
-                                                  : base_name(object->path);
-}
-
-struct code_name name_code(struct builder *builder, uint64_t address, struct place place)
-{
-    struct name symbol = ask(builder, place, NAME_CODE), source = ask(builder, place, NAME_SOURCE);
-    return (struct code_name){
-        .address = address,
-        .object = place.object ? object_label(place.object) : NULL,
-        .object_offset = place.offset,
-        .symbol = symbol.symbol,
-        .function = source.function ? source.function : symbol.symbol,
-        .source = source.source,
-        .source_path = source.source_path,
-        .source_line = source.source_line,
-    };
-}
-
-struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
-                           uint64_t address)
-{
-    struct name name = ask(builder, place, NAME_DATA);
-    if (name.symbol)
-        region = place.object;
-    struct data_name data = {.region = region          ? object_label(region)
-                                       : address >> 63 ? "[kernel]"
-                                                       : NULL,
-                             .object_offset = place.offset,
-                             .variable = name.symbol,
-                             .field = name.symbol,
-                             .owner = name.symbol};
-    if (name.symbol && name.symbol_offset)
-        data.field = snapshot_own(builder->snapshot,
-                                  format_text("%s+%" PRIu64, name.symbol, name.symbol_offset));
-    return data;
 }
 
 static int most_sampled_first(const void *left, const void *right)
@@ -137,15 +87,34 @@ static void build_totals(const struct pass *pass, const struct ranking *ranking,
     memcpy(totals->latency_histogram, pass->latency_histogram, sizeof(totals->latency_histogram));
 }
 
+static void add_to_timeline(struct timeline *timeline, const struct tally *tally,
+                            const struct line_detail *detail)
+{
+    timeline->start = tally->trend_start;
+    timeline->step = UINT64_C(1) << tally->trend_shift;
+    for (uint32_t bucket = 0; bucket < TIMELINE_BUCKETS; bucket++) {
+        uint64_t all = tally->trend_totals[bucket];
+        if (!all) {
+            timeline->shares[bucket] = -1;
+            continue;
+        }
+        timeline->shares[bucket] += detail ? (float)detail->trend[bucket] / (float)all : 0;
+        timeline->length = bucket + 1;
+    }
+}
+
 static void build_lines(struct builder *builder, const struct ranking *ranking)
 {
     struct snapshot *snapshot = builder->snapshot;
     double so_far[2] = {0}, false_shares[2] = {0}; /* apart for each basis */
+    add_to_timeline(&snapshot->timeline, &builder->pass->tally, NULL);
     array_each (ranked, ranking) {
         if (!ranked->is_listed)
             continue;
         struct line *line = array_push(&snapshot->lines);
         build_line(builder, ranked, line);
+        add_to_timeline(&line->timeline, &builder->pass->tally, ranked->detail);
+        add_to_timeline(&snapshot->timeline, &builder->pass->tally, ranked->detail);
         *array_push(&builder->details) = ranked->detail;
         bool by_concurrency = line->basis == BASIS_CONCURRENCY;
         so_far[by_concurrency] += line->share;
@@ -184,35 +153,12 @@ struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, si
     build_functions(&builder);
     build_addresses(&builder, max_addresses);
     build_machine_facts(&builder);
+    build_chain_results(&builder);
+    build_event_results(&builder);
+    build_annotation(&builder);
     array_free(&ranking);
     array_free(&builder.details);
     return snapshot;
-}
-
-static void usage_deinit(struct usage *usage)
-{
-    array_free(&usage->pids);
-    array_free(&usage->tids);
-    array_free(&usage->cpus);
-    array_free(&usage->memory_nodes);
-}
-
-static void line_deinit(struct line *line)
-{
-    array_each (access, &line->accesses) {
-        usage_deinit(&access->usage);
-        array_each (node, &access->nodes)
-            array_free(&node->cpus);
-        array_free(&access->nodes);
-        array_each (chain, &access->chains)
-            array_free(&chain->frames);
-        array_free(&access->chains);
-    }
-    array_free(&line->accesses);
-    array_each (thread, &line->threads)
-        free(thread->bytes);
-    array_free(&line->threads);
-    usage_deinit(&line->usage);
 }
 
 void snapshot_destroy(struct snapshot *snapshot)
@@ -225,6 +171,9 @@ void snapshot_destroy(struct snapshot *snapshot)
     array_free(&snapshot->functions);
     array_free(&snapshot->addresses);
     array_free(&snapshot->machine);
+    chain_results_deinit(&snapshot->chains);
+    event_results_deinit(&snapshot->events);
+    annotation_deinit(&snapshot->annotation);
     array_each (text, &snapshot->owned_texts)
         free(*text);
     array_free(&snapshot->owned_texts);

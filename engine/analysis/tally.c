@@ -1,7 +1,7 @@
 #include "engine/analysis/tally.h"
 
 /* Hot lines turn up early, so detailing the first ones usually spares the second pass. */
-enum { LINES_DETAILED_AT_ONCE = 1024, FIRST_TREND_SHIFT = 20, MAX_CHAIN_DEPTH = 127 };
+enum { LINES_DETAILED_AT_ONCE = 1024, FIRST_TREND_SHIFT = 20 };
 
 struct seed {
     uint64_t key;
@@ -42,17 +42,17 @@ void tally_seed(struct tally *tally, uint64_t line_id)
     map_intern(&tally->seeds, &line_id, NULL);
 }
 
-#define FOLD_BUCKETS(buckets)                                 \
-    for (size_t bucket = 0; bucket < TREND_BUCKETS; bucket++) \
-    (buckets)[bucket] =                                       \
-        bucket < TREND_BUCKETS / 2 ? (buckets)[2 * bucket] + (buckets)[2 * bucket + 1] : 0
+#define FOLD_BUCKETS(buckets)                                    \
+    for (size_t bucket = 0; bucket < TIMELINE_BUCKETS; bucket++) \
+    (buckets)[bucket] =                                          \
+        bucket < TIMELINE_BUCKETS / 2 ? (buckets)[2 * bucket] + (buckets)[2 * bucket + 1] : 0
 
 void tally_count_sample(struct tally *tally, uint64_t time)
 {
     if (!tally->trend_start)
         tally->trend_start = time;
     uint64_t elapsed = time > tally->trend_start ? time - tally->trend_start : 0;
-    for (; elapsed >> tally->trend_shift >= TREND_BUCKETS; tally->trend_shift++) {
+    for (; elapsed >> tally->trend_shift >= TIMELINE_BUCKETS; tally->trend_shift++) {
         FOLD_BUCKETS(tally->trend_totals);
         array_each (detail, &tally->details)
             FOLD_BUCKETS(detail->trend);
@@ -70,32 +70,6 @@ struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64
     class->samples++;
     class->amount += amount;
     return class;
-}
-
-static const struct call_chain *intern_chain(struct tally *tally, const struct observation *seen)
-{
-    const struct words *addresses = &seen->record->sample.chain;
-    union {
-        struct call_chain chain;
-        uint8_t room[sizeof(struct call_chain) + MAX_CHAIN_DEPTH * sizeof(struct frame)];
-    } built;
-    struct call_chain *chain = &built.chain;
-    struct process *space =
-        record_is_from_kernel_mode(seen->record) ? &seen->machine->kernel : seen->process;
-    chain->count = 0;
-    for (size_t index = 0; index < addresses->count && chain->count < MAX_CHAIN_DEPTH; index++) {
-        uint64_t address = words_at(addresses, index);
-        if (address == CHAIN_DEFERRED) /* a cookie follows, not an address */
-            break;
-        if (address >= PERF_CONTEXT_MAX)
-            space = address == PERF_CONTEXT_KERNEL ? &seen->machine->kernel : seen->process;
-        else
-            chain->frames[chain->count++] = (struct frame){
-                address, mapping_place(process_mapping(space, address, FOR_CODE), address)};
-    }
-    return chain->count ? intern_bytes(&tally->chains, chain,
-                                       sizeof(*chain) + chain->count * sizeof(struct frame))
-                        : NULL;
 }
 
 struct row_key row_key_of(const struct tally *tally, const struct site *site)
@@ -167,7 +141,9 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
     uint32_t cpu = record->sample.cpu;
     const struct site_key key = {
         .ip = seen->ip,
-        .chain = seen->wants_chain && record->sample.chain.count ? intern_chain(tally, seen) : NULL,
+        .chain = seen->wants_chain && (record->sample.chain.count || record->sample.branches.count)
+                     ? intern_chain(&tally->chains, seen->machine, seen->process, record)
+                     : NULL,
         .detail = detail_index,
         .class = (uint32_t)(seen->class - (const struct sample_class *)tally->classes.entries),
         .tid = record->tid,
@@ -246,6 +222,7 @@ void tally_observe(struct tally *tally, const struct observation *seen)
         *array_push(&tally->details) = (struct line_detail){
             .id = line_id(tally, line),
             .address = seen->address - offset,
+            .first_pid = record->pid,
             .bounces = line->bounces - bounces,
             .is_incomplete = !from_start && (!is_first || tally->lines.evicted),
         };

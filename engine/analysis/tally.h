@@ -7,19 +7,10 @@
 #include "engine/analysis/data_source.h"
 #include "engine/analysis/line_table.h"
 #include "engine/analysis/memory.h"
+#include "engine/chains/frames.h"
 #include "engine/decode/access.h"
 
-enum { BOUNCES_TO_LIST = 3, TREND_BUCKETS = 16 };
-
-struct frame {
-    uint64_t address;
-    struct place place;
-};
-
-struct call_chain {
-    size_t count;
-    struct frame frames[];
-};
+enum { BOUNCES_TO_LIST = 3 };
 
 /* The samples of one class from one instruction and thread on the same bytes. */
 struct site {
@@ -49,12 +40,12 @@ struct physical_use {
 struct line_detail {
     uint64_t id, address;
     uint64_t bounces, sibling_bounces;
-    uint32_t first_site;
+    uint32_t first_site, first_pid;
     bool shows_sharing;
     bool is_incomplete;
     uint32_t page_moves; /* how often the line has been at another physical address */
     struct physical_use physical;
-    uint32_t trend[TREND_BUCKETS];
+    uint32_t trend[TIMELINE_BUCKETS];
 };
 
 /* What tells a pareto row from the others of its line. */
@@ -90,7 +81,7 @@ struct tally {
 
     uint64_t trend_start;
     unsigned trend_shift; /* a bucket is 2^shift nanoseconds */
-    uint64_t trend_totals[TREND_BUCKETS];
+    uint64_t trend_totals[TIMELINE_BUCKETS];
     unsigned trend_bucket;
 };
 

@@ -28,6 +28,8 @@ enum { BUILD_ID_HAS_SIZE = 1 << 15 };
 enum { WRITTEN_ATTR_SIZE = 128 };
 
 #define CHAIN_DEFERRED ((uint64_t)-640)
+/* Ends a chain that lacks its outer frames. To perf it is one more return to user code. */
+#define CHAIN_CUT ((uint64_t)PERF_CONTEXT_USER)
 
 struct raw_record {
     const uint8_t *bytes; /* from the header on */
@@ -51,6 +53,8 @@ struct sample {
     uint64_t id, ip, address, period, weight, data_source, physical_address;
     uint32_t cpu; /* or UNKNOWN_ID */
     struct words chain;
+    struct words branches;  /* three for each, newest first: from, to and flags */
+    struct cursor stack;    /* a copy, from the stack pointer up */
     struct words registers; /* one for each bit of sample_regs_user */
     struct cursor payload;  /* PERF_SAMPLE_RAW */
 };

@@ -57,14 +57,17 @@ static size_t fixed_size_after_branches(uint64_t type)
     return type & varying ? SIZE_MAX : 8 * (size_t)__builtin_popcountll(type & fixed);
 }
 
-static void skip_branches(struct cursor *body, const struct perf_event_attr *attr)
+static struct words take_branches(struct cursor *body, const struct perf_event_attr *attr)
 {
     uint64_t count = take_u64(body);
     /* When the PMU gave no stack at all, the kernel leaves the index out as well. */
     bool absent = count == 0 && cursor_left(body) == fixed_size_after_branches(attr->sample_type);
     if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) && !absent)
         take_u64(body);
-    take_words(body, MIN(count, UINT32_MAX) * (attr->branch_sample_type & BRANCH_COUNTERS ? 4 : 3));
+    struct words branches = take_words(body, MIN(count, UINT32_MAX) * 3);
+    if (attr->branch_sample_type & BRANCH_COUNTERS)
+        take_words(body, count);
+    return branches;
 }
 
 static struct words take_registers(struct cursor *body, uint64_t mask)
@@ -87,13 +90,15 @@ static void parse_varying_fields(struct cursor *body, const struct perf_event_at
             sample->payload = cursor_over(bytes, size, body->swapped);
     }
     if (type & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(body, attr);
+        sample->branches = take_branches(body, attr);
     if (type & PERF_SAMPLE_REGS_USER)
         sample->registers = take_registers(body, attr->sample_regs_user);
     if (type & PERF_SAMPLE_STACK_USER) {
         uint64_t size = take_u64(body);
-        if (size && take_bytes(body, size))
-            take_u64(body);
+        const uint8_t *bytes = size ? take_bytes(body, size) : NULL;
+        uint64_t filled = bytes ? take_u64(body) : 0;
+        if (filled)
+            sample->stack = cursor_over(bytes, MIN(filled, size), body->swapped);
     }
 }
 
@@ -134,8 +139,8 @@ static inline __attribute__((always_inline)) bool parse_sample(const struct even
     sample->period = layout->period || event->attr.freq ? field_at(head, layout->period, swapped)
                                                         : event->attr.sample_period;
 
-    sample->chain = sample->registers = (struct words){0};
-    sample->payload = (struct cursor){0};
+    sample->chain = sample->branches = sample->registers = (struct words){0};
+    sample->payload = sample->stack = (struct cursor){0};
     if (type & varying) {
         /* A copy, so that the common case keeps its cursor in registers. */
         struct cursor rest = body;

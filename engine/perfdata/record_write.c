@@ -47,6 +47,10 @@ static void put_sample(struct buffer *out, const struct event *event, const stru
     put_if(out, type & PERF_SAMPLE_ADDR, sample->address);
     put_pair_if(out, type & PERF_SAMPLE_CPU, sample->cpu, 0);
     put_if(out, type & PERF_SAMPLE_PERIOD, sample->period);
+    if (type & PERF_SAMPLE_CALLCHAIN) {
+        put_u64(out, sample->chain.count);
+        put_bytes(out, sample->chain.bytes, sample->chain.count * sizeof(uint64_t));
+    }
     if (type & PERF_SAMPLE_RAW) {
         size_t size = cursor_left(&sample->payload), padded = round_up(size + 4, 8) - 4;
         put_u32(out, (uint32_t)padded);

@@ -389,6 +389,16 @@ void capture_destroy(struct capture *capture)
     free(capture);
 }
 
+void capture_watch(struct capture *capture, uint32_t pid, uint64_t address)
+{
+    (void)capture, (void)pid, (void)address;
+}
+
+void capture_pause(struct capture *capture, bool paused)
+{
+    (void)capture, (void)paused;
+}
+
 int capture_end_fd(const struct capture *capture)
 {
     return capture->ended;

@@ -91,3 +91,12 @@ void objects_set_build_id(struct objects *objects, const char *path, const struc
     else if (!named->last_mapped->build_id.size)
         named->last_mapped->build_id = *id;
 }
+
+const char *object_label(const struct object *object)
+{
+    if (strcmp(object->path, "//anon") == 0 || !*object->path)
+        return "[anon]";
+    return starts_with(object->path, "/dev/zero") ? "[shared anon]"
+           : object->path[0] == '['               ? object->path
+                                                  : base_name(object->path);
+}

@@ -24,6 +24,9 @@ static inline bool object_has_inode(const struct object *object)
     return object->inode || object->major || object->minor;
 }
 
+/* What the user sees: a base name, "[heap]", "[anon]" and so on. */
+const char *object_label(const struct object *object);
+
 /* A byte of an object: its offset in the file or, in the kernel, its address. */
 struct place {
     const struct object *object; /* NULL outside any mapping */

@@ -1,6 +1,6 @@
+#include "engine/embedded.h"
 #include "src/commands.h"
 #include "src/demo/workload.h"
-#include "src/embedded.h"
 
 #include <sched.h>
 
@@ -23,9 +23,10 @@ static int run_replay(struct options *options, const struct error *cause)
         format_text("This is a replay of a recording, not a live run. %s.", cause->message);
     options->session.title = shows_workbench(options) ? "demo" : "demo (replay)";
     options->session.note = note;
-    options->session.bytes = demo_recording;
-    options->session.byte_count = (uintptr_t)demo_recording_end - (uintptr_t)demo_recording;
-    options->session.naming.known_names = demo_names;
+    const struct embedded_file *recording = embedded_file("src/demo/recording.data");
+    options->session.bytes = recording->bytes;
+    options->session.byte_count = recording->size;
+    options->session.naming.known_names = embedded_file("src/demo/names.tsv")->bytes;
     if (shows_workbench(options))
         tell("%s", note); /* it stays on the terminal afterwards */
     int status = run_viewer(options);
@@ -33,7 +34,7 @@ static int run_replay(struct options *options, const struct error *cause)
     return status;
 }
 
-int run_demo(struct options *options)
+static int run_demo(struct options *options)
 {
     struct error cause;
     if (options->runs_workload) {
@@ -53,3 +54,11 @@ int run_demo(struct options *options)
         capture->duration = REPORT_DURATION;
     return run_viewer(options);
 }
+
+const struct subcommand demo_command = {
+    .name = "demo",
+    .synopsis = "linescope demo [OPTIONS]\n\nRuns the workbench on a built-in workload.\n",
+    .max_words = 1,
+    .settle = settle_source,
+    .run = run_demo,
+};

@@ -1,0 +1,14 @@
+/* Names places for a snapshot. */
+#pragma once
+
+#include "engine/line.h"
+#include "engine/symbols/namer.h"
+
+struct builder;
+
+struct code_name name_code(struct builder *builder, uint64_t address, struct place place);
+struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
+                           uint64_t address);
+/* Turns symbol+offset into a member's path, where the variable's type is known. */
+const struct field *name_global_field(struct builder *builder, struct place place, uint16_t size,
+                                      struct data_name *data);

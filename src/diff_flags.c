@@ -1,0 +1,3 @@
+#include "src/flags.h"
+
+const struct flag_group diff_flags = {0};

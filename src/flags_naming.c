@@ -1,0 +1,32 @@
+/* Where names come from. */
+#include "src/flags.h"
+
+enum { OPTION_NO_SOURCE = FIRST_LONG_ONLY, OPTION_SYMFS, OPTION_KALLSYMS };
+
+static const struct flag flags[] = {
+    {OPTION_NO_SOURCE, IN_VIEWERS | IN_DIFF, "no-source", NULL, "do not look up source lines"},
+    {OPTION_SYMFS, IN_READERS | IN_DIFF, "symfs", "DIR", "look for binaries under this folder"},
+    {'k', IN_READERS | IN_DIFF, "vmlinux", "FILE", "the recorded kernel"},
+    {OPTION_KALLSYMS, IN_READERS | IN_DIFF, "kallsyms", "FILE", "a copy of its /proc/kallsyms"},
+};
+
+static bool apply(struct options *options, int code, const char *value, struct error *error)
+{
+    struct naming_options *naming = &options->session.naming;
+    switch (code) {
+    case OPTION_SYMFS:
+        naming->symfs = value;
+        return is_readable(value, error);
+    case 'k':
+        naming->vmlinux = value;
+        return is_readable(value, error);
+    case OPTION_KALLSYMS:
+        naming->kallsyms = value;
+        return is_readable(value, error);
+    default:
+        naming->without_source = true;
+        return true;
+    }
+}
+
+const struct flag_group naming_flags = {flags, COUNT_OF(flags), apply};

@@ -1,0 +1,3 @@
+#include "src/flags.h"
+
+const struct flag_group screen_flags = {0};

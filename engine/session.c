@@ -375,6 +375,11 @@ struct snapshot *session_take_snapshot(struct session *session)
     return snapshot;
 }
 
+struct capture *session_capture(struct session *session)
+{
+    return session->capture;
+}
+
 struct capture_status session_finish_capture(struct session *session)
 {
     if (!session->capture)

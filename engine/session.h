@@ -45,6 +45,8 @@ void session_watch(struct session *session, const struct line *line);
 void session_pause(struct session *session);
 void session_resume(struct session *session);
 
+/* NULL unless live. */
+struct capture *session_capture(struct session *session);
 /* Stops a live capture and gives how it ended. */
 struct capture_status session_finish_capture(struct session *session);
 void session_destroy(struct session *session);

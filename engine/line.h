@@ -11,12 +11,19 @@ enum basis { BASIS_CONCURRENCY, BASIS_HITM, BASIS_PEER };
 struct code_name {
     uint64_t address;
     const char *object;
-    uint64_t object_offset;
+    uint64_t object_id, object_offset;
     const char *symbol;
     const char *function; /* the one that the source line is in, which may be inlined */
     const char *source;   /* "file.c:12" */
     const char *source_path;
     int source_line;
+    int function_line; /* where `function` is declared; 0 is unknown */
+    bool is_inlined;   /* a frame that is no call at run time; the next has the same address */
+};
+
+struct code_names {
+    struct code_name *items;
+    size_t count, capacity;
 };
 
 struct data_name {
@@ -47,7 +54,7 @@ struct node_usage {
 struct chain {
     double share; /* of its row's samples */
     uint64_t samples;
-    ARRAY(struct code_name) frames; /* innermost first */
+    struct code_names frames; /* innermost first */
 };
 
 /* One row of a line's pareto. */

@@ -11,13 +11,17 @@ static void add_chain(struct rows *rows, const struct row *parent, const struct 
         if (frame == chain->frames.items)
             set_share(&share, chain->share);
         set_code(&name, frame);
-        char *banner = format_text("    %6s %s %s  %s", cell_text(&share),
-                                   frame == chain->frames.items ? " " : glyphs()->branch,
-                                   cell_text(&name), frame->source ? frame->source : "");
-        uint64_t id = parent->id + (uint64_t)(chain - parent->access->chains.items) * 256 +
+        char *banner =
+            format_text("    %6s %s %s%s  %s", cell_text(&share),
+                        frame == chain->frames.items ? " " : glyphs()->branch, cell_text(&name),
+                        frame->is_inlined ? " (inlined)" : "", frame->source ? frame->source : "");
+        uint64_t id = parent->id + ((uint64_t)(chain - parent->access->chains.items) << 16) +
                       (uint64_t)(frame - chain->frames.items) + 1;
-        *array_push(rows) = (struct row){
-            .id = id, .line = parent->line, .banner = banner, .banner_style = STYLE_FAINT};
+        *array_push(rows) = (struct row){.id = id,
+                                         .line = parent->line,
+                                         .code = frame,
+                                         .banner = banner,
+                                         .banner_style = STYLE_FAINT};
     }
 }
 

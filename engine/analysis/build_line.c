@@ -109,12 +109,9 @@ static void build_chains(struct builder *builder, struct row *row)
         struct chain *chain = array_push(&row->access.chains);
         chain->samples = use->samples;
         chain->share = (double)use->samples / (double)row->access.usage.sums.counts[COUNT_SAMPLES];
-        slice_each (frame, use->chain->frames, use->chain->count) {
-            /* A return address lies just after its call. */
-            struct place place = {frame->place.object,
-                                  frame->place.offset - (frame != use->chain->frames)};
-            *array_push(&chain->frames) = name_code(builder, frame->address, place);
-        }
+        for (size_t depth = 0; depth < use->chain->count; depth++)
+            name_frames(builder, use->chain->frames[depth].address, frame_place(use->chain, depth),
+                        &chain->frames);
     }
     array_free(&row->chains);
 }

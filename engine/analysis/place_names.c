@@ -7,19 +7,58 @@ static struct name ask(const struct builder *builder, struct place place, enum n
     return namer_ask(builder->namer, place, kind, builder->pass->workspace->objects.kernel);
 }
 
+static struct code_name name_symbol(struct builder *builder, uint64_t address, struct place place)
+{
+    const char *symbol = ask(builder, place, NAME_CODE).symbol;
+    return (struct code_name){.address = address,
+                              .object = place.object ? object_label(place.object) : NULL,
+                              .object_id = place.object ? object_id(place.object) : 0,
+                              .object_offset = place.offset,
+                              .symbol = symbol,
+                              .function = symbol};
+}
+
+static void set_source(struct code_name *code, const struct source_lines *lines, uint32_t level)
+{
+    const struct source_line *line = &lines->items[level];
+    code->function = line->function ? line->function : code->symbol;
+    code->source = line->text;
+    code->source_path = line->path;
+    code->source_line = line->line;
+    code->function_line = line->function_line;
+}
+
 struct code_name name_code(struct builder *builder, uint64_t address, struct place place)
 {
-    struct name symbol = ask(builder, place, NAME_CODE), source = ask(builder, place, NAME_SOURCE);
-    return (struct code_name){
-        .address = address,
-        .object = place.object ? object_label(place.object) : NULL,
-        .object_offset = place.offset,
-        .symbol = symbol.symbol,
-        .function = source.function ? source.function : symbol.symbol,
-        .source = source.source,
-        .source_path = source.source_path,
-        .source_line = source.source_line,
-    };
+    struct code_name code = name_symbol(builder, address, place);
+    const struct source_lines *lines = ask(builder, place, NAME_SOURCE).lines;
+    if (lines)
+        set_source(&code, lines, lines->shown);
+    return code;
+}
+
+void name_frames(struct builder *builder, uint64_t address, struct place place,
+                 struct code_names *frames)
+{
+    struct code_name real = name_symbol(builder, address, place);
+    const struct source_lines *lines = ask(builder, place, NAME_SOURCE).lines;
+    for (uint32_t level = 0; lines && level + 1 < lines->count; level++) {
+        struct code_name *inlined = array_push(frames);
+        *inlined = real;
+        inlined->symbol = lines->items[level].full_function;
+        inlined->is_inlined = true;
+        set_source(inlined, lines, level);
+    }
+    if (lines)
+        set_source(&real, lines, lines->count - 1);
+    *array_push(frames) = real;
+}
+
+struct place frame_place(const struct call_chain *chain, size_t depth)
+{
+    struct place place = chain->frames[depth].place;
+    place.offset -= depth > 0;
+    return place;
 }
 
 struct data_name name_data(struct builder *builder, struct place place, const struct object *region,

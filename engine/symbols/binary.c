@@ -1,6 +1,7 @@
 #include "engine/symbols/binary.h"
 
 #include "engine/base/system.h"
+#include "engine/symbols/build_id_cache.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -27,26 +28,6 @@ static void paths_deinit(struct paths *paths)
     array_each (path, paths)
         free(*path);
     array_free(paths);
-}
-
-/* "ab/cdef..." under `root`/.build-id. */
-static char *build_id_path(const char *root, const struct build_id *id, const char *suffix)
-{
-    char hex[2 * MAX_BUILD_ID_SIZE + 1] = "";
-    slice_each (byte, id->bytes, id->size)
-        append_text(hex, sizeof(hex), "%02x", *byte);
-    return id->size > 1 ? format_text("%s/.build-id/%.2s/%s%s", root, hex, hex + 2, suffix) : NULL;
-}
-
-char *build_id_cache_path(const struct build_id *id, const char *file)
-{
-    const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-    char *root = chosen && *chosen ? copy_text(chosen) : format_text("%s/.debug", home ? home : "");
-    char *suffix = format_text("%s%s", *file ? "/" : "", file);
-    char *path = build_id_path(root, id, suffix);
-    free(root);
-    free(suffix);
-    return path;
 }
 
 bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id)
@@ -216,6 +197,9 @@ static void add_debug_paths(struct paths *paths, const char *root, const struct 
 bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
                             const struct object *object, const struct naming_options *options)
 {
+    *debug = (struct binary){.fd = -1};
+    if (binary_section(binary, ".debug_info") && binary_section(binary, ".symtab"))
+        return false;
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
     struct paths paths = {0};
@@ -230,7 +214,6 @@ bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
     paths_add(&paths, build_id_cache_path(&binary->build_id, "debug"));
 
     struct error ignored;
-    *debug = (struct binary){.fd = -1};
     array_each (path, &paths) {
         if (!binary_open_path(debug, *path, &binary->build_id, &ignored))
             continue;

@@ -20,6 +20,7 @@ bool binary_open_path(struct binary *binary, const char *path, const struct buil
                       struct error *error);
 bool binary_open(struct binary *binary, const struct object *object,
                  const struct naming_options *options, struct error *error);
+/* False too for a binary that needs none. */
 bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
                             const struct object *object, const struct naming_options *options);
 void binary_close(struct binary *binary);
@@ -30,6 +31,4 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
 Elf_Scn *binary_section(const struct binary *binary, const char *name);
 
-/* The path of one of a build id's files in perf's cache, to free; NULL without an id. */
-char *build_id_cache_path(const struct build_id *id, const char *file);
 bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id);

@@ -102,45 +102,20 @@ bool is_system_source(const char *path)
            strstr(path, "/include/c++/");
 }
 
-static bool find_call_site(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *site)
+const char *whole_source_path(Dwarf_Die *unit, const char *path, struct interner *texts)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word file, line;
-    Dwarf_Files *files;
-    size_t file_count;
-    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) != 0 ||
-        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
-        dwarf_getsrcfiles(unit, &files, &file_count) != 0)
-        return false;
-    *site = (struct source_line){dwarf_filesrc(files, file, NULL, NULL), (int)line, NULL};
-    return site->path;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (!path)
+        return NULL;
+    return *path == '/' || !folder || *folder != '/'
+               ? intern_text(texts, path)
+               : keep_text(texts, format_text("%s/%s", folder, path));
 }
 
-bool debug_info_line(const struct debug_info *debug_info, uint64_t address,
-                     struct source_line *found)
+const char *keep_text(struct interner *texts, char *text)
 {
-    struct scopes scopes;
-    if (!debug_info_scopes(debug_info, address, &scopes))
-        return false;
-    Dwarf_Line *row = dwarf_getsrc_die(&scopes.items[0], address);
-    *found = (struct source_line){.path = row ? dwarf_linesrc(row, NULL, NULL) : NULL};
-    if (row)
-        dwarf_lineno(row, &found->line);
-
-    for (size_t depth = scopes.count - 1; depth > 0 && found->path; depth--) {
-        Dwarf_Die *scope = &scopes.items[depth];
-        if (dwarf_tag(scope) == DW_TAG_lexical_block)
-            continue;
-        struct source_line caller;
-        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine &&
-            (is_system_source(found->path) || !found->line) &&
-            find_call_site(&scopes.items[0], scope, &caller)) {
-            *found = caller;
-            continue;
-        }
-        found->function = dwarf_diename(scope);
-        break;
-    }
-    array_free(&scopes);
-    return found->path && found->line > 0;
+    const char *kept = intern_text(texts, text);
+    free(text);
+    return kept;
 }

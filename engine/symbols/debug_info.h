@@ -1,4 +1,4 @@
-/* Source lines and scopes from DWARF. libdw is not thread-safe: one thread owns each of these. */
+/* Units and scopes from DWARF. libdw is not thread-safe: one thread owns each of these. */
 #pragma once
 
 #include "engine/symbols/binary.h"
@@ -18,12 +18,6 @@ struct debug_info {
     ARRAY(struct unit_range) ranges;
 };
 
-struct source_line {
-    const char *path;
-    int line;
-    const char *function; /* the one that this line is written in, which may be inlined */
-};
-
 /* From the unit down to the innermost block that holds an address. */
 struct scopes {
     Dwarf_Die *items;
@@ -38,6 +32,7 @@ bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address,
 bool is_system_source(const char *path);
 /* Damaged sibling links can lead a walk over the same entries again and again. */
 bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached);
-/* Code inlined from a system header is credited to the line that called it. */
-bool debug_info_line(const struct debug_info *debug_info, uint64_t address,
-                     struct source_line *found);
+/* A file of the unit, from the root if its build folder is known. NULL stays NULL. */
+const char *whole_source_path(Dwarf_Die *unit, const char *path, struct interner *texts);
+/* Interns the text and frees it. */
+const char *keep_text(struct interner *texts, char *text);

@@ -1,6 +1,7 @@
 #include "engine/symbols/image.h"
 
 #include "engine/base/system.h"
+#include "engine/symbols/build_id_cache.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -76,9 +77,7 @@ bool image_init(struct image *image, const struct object *object,
     }
     if (!binary_open(&image->binary, object, options, error))
         return false;
-    if (!binary_section(&image->binary, ".debug_info") ||
-        !binary_section(&image->binary, ".symtab"))
-        binary_open_debug_file(&image->debug, &image->binary, object, options);
+    binary_open_debug_file(&image->debug, &image->binary, object, options);
     symbol_table_init(&image->symbols, &image->binary, &image->debug);
     return true;
 }

@@ -49,22 +49,6 @@ struct namer {
     struct interner texts;
 };
 
-static const char *keep_text(struct namer *namer, char *text)
-{
-    const char *kept = intern_text(&namer->texts, text);
-    free(text);
-    return kept;
-}
-
-static void set_source(struct namer *namer, struct name *name, const struct source_line *line)
-{
-    name->function =
-        line->function && *line->function ? intern_text(&namer->texts, line->function) : NULL;
-    name->source_path = intern_text(&namer->texts, line->path);
-    name->source_line = line->line;
-    name->source = keep_text(namer, format_text("%s:%d", base_name(line->path), line->line));
-}
-
 static struct name name_from_list(struct namer *namer, const struct request *request)
 {
     enum { SYMBOL, SYMBOL_OFFSET, FUNCTION, SOURCE_FILE, SOURCE_LINE, FIELD_COUNT };
@@ -83,13 +67,13 @@ static struct name name_from_list(struct namer *namer, const struct request *req
     name.symbol = intern_text(&namer->texts, fields[SYMBOL]);
     name.symbol_offset = strtoull(fields[SYMBOL_OFFSET], NULL, 10);
     if (*fields[SOURCE_FILE])
-        set_source(namer, &name,
-                   &(struct source_line){fields[SOURCE_FILE],
-                                         (int)strtol(fields[SOURCE_LINE], NULL, 10),
-                                         fields[FUNCTION]});
+        name.lines =
+            source_lines_of_one(fields[SOURCE_FILE], (int)strtol(fields[SOURCE_LINE], NULL, 10),
+                                fields[FUNCTION], &namer->texts);
     /* A data row has the member's path for a function, and its declaration for a source. */
     if (request->key.kind == NAME_GLOBAL_FIELD && *fields[FUNCTION])
-        name.field = field_from_text(name.symbol, fields[FUNCTION], name.source, &namer->texts);
+        name.field = field_from_text(name.symbol, fields[FUNCTION],
+                                     name.lines ? name.lines->items->text : NULL, &namer->texts);
     free(line);
     return name;
 }
@@ -153,17 +137,17 @@ static struct name find_name(struct namer *namer, const struct request *request)
     if (request->key.place.object != request->owner && (image->kernel_shift || image->binary.elf))
         return name;
 
-    struct source_line line;
     if (request->key.kind >= NAME_GLOBAL_FIELD) {
         name.field = find_field(namer, image, &request->key, address);
     } else if (request->key.kind != NAME_SOURCE) {
         const struct symbol *symbol = symbol_containing(&image->symbols, address);
         if (symbol) {
-            name.symbol = keep_text(namer, demangle(symbol->name));
+            name.symbol = keep_text(&namer->texts, demangle(symbol->name));
             name.symbol_offset = address - symbol->address;
+            name.symbol_size = symbol->size;
         }
-    } else if (debug_info_line(image_debug_info(image), address, &line)) {
-        set_source(namer, &name, &line);
+    } else {
+        name.lines = source_lines_at(image_debug_info(image), address, &namer->texts);
     }
     return name;
 }

@@ -2,32 +2,8 @@
 #pragma once
 
 #include "engine/naming.h"
-#include "engine/symbols/fields.h"
+#include "engine/symbols/names.h"
 #include "engine/symbols/object.h"
-
-/* In the order in which they are served, the quick ones first. */
-enum name_kind {
-    NAME_CODE,
-    NAME_DATA,
-    NAME_SOURCE,
-    NAME_GLOBAL_FIELD,   /* at a place in data */
-    NAME_ACCESSED_FIELD, /* that the instruction at a place accesses */
-    NAME_NEARBY_FIELD,   /* at other bytes of the object that it accesses */
-    NAME_KIND_COUNT
-};
-
-struct byte_range {
-    uint64_t offset, size; /* a size of 0 is unknown */
-};
-
-/* What is unknown is NULL. The texts last as long as the namer. */
-struct name {
-    const char *symbol;
-    uint64_t symbol_offset;
-    const char *function, *source_path, *source;
-    int source_line;
-    const struct field *field;
-};
 
 struct namer;
 

@@ -65,6 +65,9 @@ struct object *objects_intern(struct objects *objects, const struct mmap_record 
         entry->object = allocate(1, sizeof(*entry->object));
         *entry->object = (struct object){
             .path = named->key,
+            .identity = hash_mix(
+                hash_bytes(map->path, strlen(map->path)),
+                hash_bytes(&wanted.key.major, sizeof(wanted.key) - sizeof(wanted.key.path))),
             .kind = kind,
             .major = map->major,
             .minor = map->minor,
@@ -99,4 +102,9 @@ const char *object_label(const struct object *object)
     return starts_with(object->path, "/dev/zero") ? "[shared anon]"
            : object->path[0] == '['               ? object->path
                                                   : base_name(object->path);
+}
+
+uint64_t object_id(const struct object *object)
+{
+    return hash_mix(object->identity, hash_bytes(&object->build_id, sizeof(object->build_id))) | 1;
 }

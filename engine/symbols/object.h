@@ -6,7 +6,8 @@
 enum object_kind { OBJECT_FILE, OBJECT_ANONYMOUS, OBJECT_KERNEL, OBJECT_MODULE };
 
 struct object {
-    const char *path; /* interned */
+    const char *path;  /* interned */
+    uint64_t identity; /* a hash of what its mapping said */
     enum object_kind kind;
     uint32_t major, minor;
     uint64_t inode, generation;
@@ -24,6 +25,8 @@ static inline bool object_has_inode(const struct object *object)
     return object->inode || object->major || object->minor;
 }
 
+/* Never 0. Equal in two recordings only for the same build of the same file. */
+uint64_t object_id(const struct object *object);
 /* What the user sees: a base name, "[heap]", "[anon]" and so on. */
 const char *object_label(const struct object *object);
 

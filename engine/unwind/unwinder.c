@@ -1,16 +1,187 @@
 #include "engine/unwind/unwinder.h"
 
+#include "engine/unwind/rules.h"
+#include "engine/unwind/vdso.h"
+
+#include <sys/mman.h>
+
+/* When a cache is full it is emptied, and the hot entries come back at once. */
+enum { MAX_CACHED_SITES = 32768, MAX_OPEN_TABLES = 128 };
+#define MAX_CACHED_RULE_BYTES (4 * MIB)
+
+struct table_entry {
+    const struct object *key;
+    struct unwind_table *table;
+};
+
+/* How to leave the frame of one instruction. */
+struct site {
+    struct place key;
+    enum coverage coverage;
+    struct rule rule;
+};
+
 void unwinder_init(struct unwinder *unwinder, const struct naming_options *options)
 {
-    *unwinder = (struct unwinder){options};
+    *unwinder =
+        (struct unwinder){.options = options, .rules = allocate(1, sizeof(*unwinder->rules))};
+    map_init_for(&unwinder->tables, struct table_entry);
+    map_init_for(&unwinder->sites, struct site);
+    rules_init(unwinder->rules);
+}
+
+static void close_tables(struct unwinder *unwinder)
+{
+    map_each (struct table_entry, entry, &unwinder->tables) {
+        unwind_table_deinit(entry->table);
+        free(entry->table);
+    }
+    map_clear(&unwinder->tables);
 }
 
 void unwinder_deinit(struct unwinder *unwinder)
 {
-    (void)unwinder;
+    close_tables(unwinder);
+    map_deinit(&unwinder->tables);
+    map_deinit(&unwinder->sites);
+    rules_deinit(unwinder->rules);
+    free(unwinder->rules);
+}
+
+static const struct unwind_table *table_for(struct unwinder *unwinder, const struct object *object)
+{
+    const struct table_entry *known = map_find(&unwinder->tables, &object);
+    if (known)
+        return known->table;
+    if (unwinder->tables.count == MAX_OPEN_TABLES)
+        close_tables(unwinder);
+
+    struct binary binary;
+    struct error ignored; /* naming its code meets the same problem, and tells of it */
+    if (object->kind == OBJECT_FILE)
+        binary_open(&binary, object, unwinder->options, &ignored);
+    else
+        vdso_open(&binary, object, unwinder->options);
+    struct unwind_table *table = allocate(1, sizeof(*table));
+    unwind_table_init(table, &binary);
+    ((struct table_entry *)map_intern(&unwinder->tables, &object, NULL))->table = table;
+    return table;
+}
+
+static const struct site *site_at(struct unwinder *unwinder, const struct mapping *mapping,
+                                  uint64_t address)
+{
+    static const struct site generated = {.coverage = COVERAGE_NONE},
+                             foreign = {.coverage = COVERAGE_UNUSABLE};
+    struct place place = mapping_place(mapping, address);
+    if (object_is_vdso(place.object)) {
+        if (address <= UINT32_MAX) /* a 32-bit process has another vDSO */
+            return &foreign;
+        place.offset = address - mapping->start;
+    } else if (place.object->kind != OBJECT_FILE) {
+        return &generated;
+    }
+
+    if (unwinder->sites.count == MAX_CACHED_SITES ||
+        unwinder->rules->kept_bytes > MAX_CACHED_RULE_BYTES) {
+        map_clear(&unwinder->sites);
+        rules_forget(unwinder->rules);
+    }
+    bool added;
+    struct site *site = map_intern(&unwinder->sites, &place, &added);
+    if (added) {
+        struct description description = {0};
+        site->coverage =
+            unwind_table_find(table_for(unwinder, place.object), place.offset, &description);
+        if (site->coverage == COVERAGE_DESCRIBED &&
+            !rules_derive(unwinder->rules, &description, &site->rule))
+            site->coverage = COVERAGE_UNUSABLE;
+        description_deinit(&description);
+    }
+    return site;
+}
+
+static enum step step_out(const struct unwinder *unwinder, const struct site *site,
+                          const struct stack_frame *frame, const struct memory_copy *stack,
+                          struct stack_frame *caller)
+{
+    bool taken = false;
+    if (site->coverage == COVERAGE_NONE || !frame_knows(frame, STACK_POINTER))
+        taken = caller_by_frame_pointer(frame, stack, caller);
+    else if (site->coverage == COVERAGE_DESCRIBED)
+        return rules_apply(unwinder->rules, &site->rule, frame, stack, caller);
+    else if (site->coverage == COVERAGE_STUB)
+        taken = frame->interrupted && caller_of_stub(frame, stack, caller);
+    return taken ? STEP_TAKEN : STEP_FAILED;
+}
+
+/* A leaf may have no frame at all, and a signal handler may run on another stack. */
+static bool lies_further_out(const struct stack_frame *caller, const struct stack_frame *frame)
+{
+    uint64_t inner = frame->values[STACK_POINTER], outer = caller->values[STACK_POINTER];
+    return caller->interrupted || outer > inner || (outer == inner && frame->interrupted);
+}
+
+static const struct mapping *code_mapping(struct process *process, const struct stack_frame *frame)
+{
+    const struct mapping *mapping = process_mapping(process, frame_code_address(frame), FOR_CODE);
+    return mapping && (mapping->protection & PROT_EXEC) ? mapping : NULL;
+}
+
+/* Adds up to `room` callers at `*end`, and tells whether the last is the outermost frame. */
+static bool add_callers(struct unwinder *unwinder, struct process *process,
+                        struct stack_frame frame, const struct memory_copy *stack, uint64_t **end,
+                        size_t room)
+{
+    for (const struct mapping *mapping = code_mapping(process, &frame); mapping; room--) {
+        struct stack_frame caller;
+        const struct site *site = site_at(unwinder, mapping, frame_code_address(&frame));
+        enum step step = step_out(unwinder, site, &frame, stack, &caller);
+        if (step != STEP_TAKEN || !room || !lies_further_out(&caller, &frame))
+            return step == STEP_OUTERMOST;
+        frame = caller;
+        mapping = code_mapping(process, &frame);
+        if (mapping)
+            *(*end)++ = frame.values[FRAME_PC];
+    }
+    return false;
+}
+
+/* With its mark. It leaves room for one frame of the user's. */
+static size_t copy_kernel_part(uint64_t *to, const struct words *chain)
+{
+    size_t count = 0;
+    for (; count < MIN(chain->count, MAX_UNWOUND_FRAMES); count++) {
+        uint64_t word = words_at(chain, count);
+        if (count ? word >= (uint64_t)PERF_CONTEXT_MAX : word != (uint64_t)PERF_CONTEXT_KERNEL)
+            break;
+        to[count] = word;
+    }
+    return count;
 }
 
 void unwinder_unwind(struct unwinder *unwinder, struct process *process, struct sample *sample)
 {
-    (void)unwinder, (void)process, (void)sample;
+    size_t kernel_words = copy_kernel_part(unwinder->chain, &sample->chain);
+    uint64_t *end = unwinder->chain + kernel_words;
+    struct stack_frame frame;
+    frame_from_sample(&frame, sample);
+    if (!frame_knows(&frame, FRAME_PC) && !kernel_words && sample->ip <= INT64_MAX)
+        frame_set(&frame, FRAME_PC, sample->ip);
+
+    /* A kernel thread has no user registers, and no user frames to miss. */
+    bool complete = kernel_words && !sample->registers.count;
+    if (frame_knows(&frame, FRAME_PC)) {
+        *end++ = (uint64_t)PERF_CONTEXT_USER;
+        *end++ = frame.values[FRAME_PC];
+        const struct memory_copy stack = {sample->stack.at, frame.values[STACK_POINTER],
+                                          cursor_left(&sample->stack)};
+        complete = frame_knows(&frame, STACK_POINTER) &&
+                   add_callers(unwinder, process, frame, &stack, &end,
+                               MAX_UNWOUND_FRAMES - MAX(kernel_words, 1));
+    }
+    if (!complete)
+        *end++ = CHAIN_CUT;
+    sample->chain = (struct words){.bytes = (const uint8_t *)unwinder->chain,
+                                   .count = (uint32_t)(end - unwinder->chain)};
 }

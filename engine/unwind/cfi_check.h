@@ -1,0 +1,12 @@
+/*
+ * libunwind trusts call frame instructions: damaged ones make it assert, loop or index out of
+ * bounds. So it gets only those that pass here.
+ */
+#pragma once
+
+#include "engine/perfdata/bytes.h"
+
+/* A signed number is skipped properly, but not extended. */
+uint64_t take_leb128(struct cursor *cursor);
+/* The instructions of a CIE, and those of an FDE that follow them. */
+bool cfi_is_sound(struct cursor common, struct cursor own);

@@ -1,0 +1,76 @@
+#include "engine/unwind/stack_frame.h"
+
+#if defined(__x86_64__)
+#define SAMPLED_REGISTERS UINT64_C(0xff0fff) /* the kernel refuses ds, es, fs and gs */
+#define CALL_PUSHES true
+
+static unsigned dwarf_number(unsigned perf_number)
+{
+    static const uint8_t ax_to_ip[] = {0, 3, 2, 1, 4, 5, FRAME_POINTER, STACK_POINTER, FRAME_PC};
+    if (perf_number < COUNT_OF(ax_to_ip))
+        return ax_to_ip[perf_number];
+    return perf_number >= 16 ? perf_number - 8 : FRAME_REGISTERS;
+}
+#else
+#if defined(__aarch64__)
+#define SAMPLED_REGISTERS UINT64_C(0x4001ffffffff) /* x0 to x30, sp, pc and SVE's vg */
+#else
+#define SAMPLED_REGISTERS UINT64_C(0)
+#endif
+#define CALL_PUSHES false
+
+static unsigned dwarf_number(unsigned perf_number)
+{
+    return perf_number;
+}
+#endif
+
+void frame_from_sample(struct stack_frame *frame, const struct sample *sample)
+{
+    *frame = (struct stack_frame){.interrupted = true};
+    uint64_t mask = sample->event->attr.sample_regs_user;
+    if (sample->registers.swapped || (mask & ~SAMPLED_REGISTERS))
+        return;
+    for (size_t index = 0; index < sample->registers.count; index++, mask &= mask - 1) {
+        unsigned number = dwarf_number(__builtin_ctzll(mask));
+        if (number < FRAME_REGISTERS)
+            frame_set(frame, number, words_at(&sample->registers, index));
+    }
+}
+
+bool copy_read(const struct memory_copy *copy, uint64_t address, uint64_t *word)
+{
+    if (copy->size < sizeof(*word) || address - copy->start > copy->size - sizeof(*word))
+        return false;
+    *word = load_u64(copy->bytes + (address - copy->start), false);
+    return true;
+}
+
+bool caller_by_frame_pointer(const struct stack_frame *frame, const struct memory_copy *stack,
+                             struct stack_frame *caller)
+{
+    uint64_t record = frame->values[FRAME_POINTER], next_record, return_address;
+    if (!frame_knows(frame, FRAME_POINTER) || record % 8 || record < frame->values[STACK_POINTER] ||
+        !copy_read(stack, record, &next_record) || !copy_read(stack, record + 8, &return_address))
+        return false;
+    *caller = (struct stack_frame){0};
+    frame_set(caller, FRAME_POINTER, next_record);
+    frame_set(caller, FRAME_PC, return_address);
+    /* On aarch64 the record may lie anywhere in its frame, so this is only a lower bound. */
+    caller->values[STACK_POINTER] = record + 16;
+    caller->known |= (uint64_t)CALL_PUSHES << STACK_POINTER;
+    return true;
+}
+
+bool caller_of_stub(const struct stack_frame *frame, const struct memory_copy *stack,
+                    struct stack_frame *caller)
+{
+    *caller = *frame;
+    caller->interrupted = false;
+    if (!CALL_PUSHES) {
+        caller->values[FRAME_PC] = frame->values[RETURN_ADDRESS];
+        return frame_knows(frame, RETURN_ADDRESS);
+    }
+    caller->values[STACK_POINTER] += 8;
+    return copy_read(stack, frame->values[STACK_POINTER], &caller->values[FRAME_PC]);
+}

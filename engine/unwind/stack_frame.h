@@ -1,0 +1,56 @@
+/* One frame's registers, and the ways to its caller that need no unwind table. */
+#pragma once
+
+#include "engine/perfdata/record.h"
+
+#include <elf.h>
+
+/* Registers go by DWARF's numbers, which are libunwind's too. */
+#if defined(__x86_64__)
+enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16, FRAME_PC = 16 };
+enum { NATIVE_MACHINE = EM_X86_64 };
+#define KEPT_BY_CALLS UINT64_C(0x1f0c8) /* bx, bp, sp, r12 to r15 and the return address */
+#else
+enum { FRAME_POINTER = 29, RETURN_ADDRESS = 30, STACK_POINTER = 31, FRAME_PC = 32 };
+enum { NATIVE_MACHINE = EM_AARCH64 };
+#define KEPT_BY_CALLS UINT64_C(0xfff80000) /* x19 to x30, and sp */
+#endif
+enum { FRAME_REGISTERS = FRAME_PC + 1, LAST_COLUMN = MAX(RETURN_ADDRESS, STACK_POINTER) };
+
+struct stack_frame {
+    uint64_t values[FRAME_REGISTERS];
+    uint64_t known;   /* a bit for each register */
+    bool interrupted; /* its pc is the next instruction to run, not a return address */
+};
+
+struct memory_copy {
+    const uint8_t *bytes;
+    uint64_t start, size;
+};
+
+static inline bool frame_knows(const struct stack_frame *frame, unsigned number)
+{
+    return number < FRAME_REGISTERS && (frame->known >> number & 1);
+}
+
+static inline void frame_set(struct stack_frame *frame, unsigned number, uint64_t value)
+{
+    frame->values[number] = value;
+    frame->known |= UINT64_C(1) << number;
+}
+
+/* An address in the instruction that the frame is at. A call may be its function's last. */
+static inline uint64_t frame_code_address(const struct stack_frame *frame)
+{
+    return frame->values[FRAME_PC] - !frame->interrupted;
+}
+
+/* Knows no register if the sample comes from another architecture or byte order. */
+void frame_from_sample(struct stack_frame *frame, const struct sample *sample);
+bool copy_read(const struct memory_copy *copy, uint64_t address, uint64_t *word);
+
+bool caller_by_frame_pointer(const struct stack_frame *frame, const struct memory_copy *stack,
+                             struct stack_frame *caller);
+/* For code that has not touched the stack since it was called. */
+bool caller_of_stub(const struct stack_frame *frame, const struct memory_copy *stack,
+                    struct stack_frame *caller);

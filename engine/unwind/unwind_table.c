@@ -1,0 +1,172 @@
+#include "engine/unwind/unwind_table.h"
+
+#include "engine/unwind/cfi_check.h"
+#include "engine/unwind/stack_frame.h"
+
+#include <dwarf.h>
+
+#define MAX_SCANNED_SIZE (64 * MIB)
+
+/* How an FDE starts when its addresses have the encoding that all compilers give them. */
+enum { USUAL_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
+struct fde_head {
+    uint32_t length;
+    uint32_t cie_distance; /* back from this field; 0 in a CIE */
+    int32_t start;         /* counted from this field */
+    uint32_t size;
+};
+
+static int compare_starts(const void *a, const void *b)
+{
+    int32_t first = *(const int32_t *)a, second = *(const int32_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* Makes the index that the linker left out, as gcc's does for a static program. */
+static void index_by_scanning(struct function_index *index)
+{
+    GElf_Shdr section;
+    if (!gelf_getshdr(binary_section(index->binary, ".eh_frame"), &section) ||
+        section.sh_size > MAX_SCANNED_SIZE)
+        return;
+    uint8_t *bytes = allocate(section.sh_size, 1);
+    size_t size = binary_read(index->binary, section.sh_addr, bytes, section.sh_size);
+    index->table_address = section.sh_addr;
+    index->entries =
+        reallocate(index->entries, size / sizeof(struct fde_head) + 1, sizeof(*index->entries));
+    struct fde_head head;
+    for (uint64_t at = 0; at + sizeof(head) <= size; at += sizeof(head.length) + head.length) {
+        memcpy(&head, bytes + at, sizeof(head));
+        if (head.length < sizeof(head) || !head.cie_distance || !head.size)
+            continue;
+        int32_t *entry = index->entries[index->entry_count++];
+        entry[0] = (int32_t)(at + offsetof(struct fde_head, start) + (uint64_t)head.start);
+        entry[1] = (int32_t)at;
+    }
+    free(bytes);
+    sort_items(index->entries, index->entry_count, sizeof(*index->entries), compare_starts);
+}
+
+static bool is_native(const struct binary *binary)
+{
+    return binary->header.e_machine == NATIVE_MACHINE &&
+           binary->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+void unwind_table_init(struct unwind_table *table, const struct binary *binary)
+{
+    static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    *table = (struct unwind_table){.binary = *binary};
+    if (!is_native(binary))
+        return;
+    function_index_init(&table->index, &table->binary);
+    if (!table->index.entry_count)
+        index_by_scanning(&table->index);
+    for (size_t at = 0; at < COUNT_OF(stub_sections); at++) {
+        GElf_Shdr section;
+        if (gelf_getshdr(binary_section(binary, stub_sections[at]), &section)) {
+            table->stubs[at].start = section.sh_addr;
+            table->stubs[at].size = section.sh_size;
+        }
+    }
+}
+
+void unwind_table_deinit(struct unwind_table *table)
+{
+    function_index_deinit(&table->index);
+    binary_close(&table->binary);
+}
+
+void description_deinit(struct description *description)
+{
+    slice_each (entry, description->entries, COUNT_OF(description->entries))
+        array_free(entry);
+}
+
+/* Gives what follows a CIE's or FDE's length field; nothing if that cannot be read whole. */
+static struct cursor read_entry(const struct binary *binary, uint64_t address, struct buffer *into)
+{
+    uint32_t length = 0;
+    if (binary_read(binary, address, &length, sizeof(length)) != sizeof(length) ||
+        length > MAX_DESCRIPTION_SIZE)
+        length = 0;
+    array_reserve(into, length + 1);
+    bool whole = binary_read(binary, address + sizeof(length), into->items, length) == length;
+    return cursor_over(into->items, whole ? length : 0, false);
+}
+
+static bool parse_cie(struct cursor cie, struct description *description)
+{
+    uint32_t id = take_u32(&cie);
+    take_bytes(&cie, 1); /* the version, which matters only for wide return address columns */
+    const char *letters = (const char *)cie.at;
+    take_bytes(&cie, strnlen(letters, cursor_left(&cie)) + 1);
+    const uint8_t *fields = take_bytes(&cie, 3);
+    uint64_t data_size = take_leb128(&cie);
+    const uint8_t *data = take_bytes(&cie, data_size);
+    /* Of the letters that have data, R comes last. */
+    if (cie.overrun || id != 0 || letters[0] != 'z' || !strchr(letters, 'R') || !data_size ||
+        data[data_size - 1] != USUAL_ENCODING || ((fields[0] | fields[1]) & 0x80) ||
+        fields[2] != RETURN_ADDRESS)
+        return false;
+    description->code_factor = fields[0];
+    description->data_factor = fields[1];
+    description->is_signal_frame = strchr(letters, 'S');
+    description->common_instructions = cie;
+    return true;
+}
+
+static enum coverage describe(const struct function_index *index, uint64_t address,
+                              struct description *description)
+{
+    size_t before = count_leading(
+        index->entry_count, at, index->table_address + (uint64_t)index->entries[at][0] <= address);
+    if (!before)
+        return COVERAGE_NONE;
+    uint64_t start = index->table_address + (uint64_t)index->entries[before - 1][0],
+             fde_at = index->table_address + (uint64_t)index->entries[before - 1][1];
+    struct cursor fde = read_entry(index->binary, fde_at, &description->entries[0]);
+    uint64_t cie_at = fde_at + offsetof(struct fde_head, cie_distance) - take_u32(&fde);
+    uint64_t stated = fde_at + offsetof(struct fde_head, start) + (uint64_t)(int32_t)take_u32(&fde);
+    uint32_t size = take_u32(&fde);
+    take_bytes(&fde, take_leb128(&fde));
+    if (fde.overrun || stated != start)
+        return COVERAGE_UNUSABLE;
+    if (address - start >= size)
+        return COVERAGE_NONE;
+    description->offset = address - start;
+    description->own_instructions = fde;
+    return parse_cie(read_entry(index->binary, cie_at, &description->entries[1]), description) &&
+                   cfi_is_sound(description->common_instructions, fde)
+               ? COVERAGE_DESCRIBED
+               : COVERAGE_UNUSABLE;
+}
+
+/* Only lazy binding pushes: in the first slots of .plt, and on x86 after each entry's jump. */
+static bool stub_has_pushed(const struct unwind_table *table, uint64_t address)
+{
+    uint64_t offset = address - table->stubs[0].start;
+    if (offset >= table->stubs[0].size)
+        return false;
+    if (NATIVE_MACHINE != EM_X86_64)
+        return offset < 32;
+    uint8_t code[2] = {0};
+    binary_read(&table->binary, address, code, sizeof(code));
+    return offset % 8 || code[0] != 0xff || code[1] != 0x25;
+}
+
+enum coverage unwind_table_find(const struct unwind_table *table, uint64_t file_offset,
+                                struct description *description)
+{
+    uint64_t address;
+    if (!binary_address_of(&table->binary, file_offset, &address))
+        return COVERAGE_NONE;
+    if (!is_native(&table->binary))
+        return COVERAGE_UNUSABLE;
+    enum coverage coverage = describe(&table->index, address, description);
+    /* lld describes no stubs, and ld none of a static program's. */
+    slice_each (stubs, table->stubs, COUNT_OF(table->stubs))
+        if (coverage == COVERAGE_NONE && address - stubs->start < stubs->size)
+            return stub_has_pushed(table, address) ? COVERAGE_UNUSABLE : COVERAGE_STUB;
+    return coverage;
+}

@@ -1,0 +1,39 @@
+/* Finds what a binary's .eh_frame says about one function. */
+#pragma once
+
+#include "engine/symbols/function_index.h"
+
+#define MAX_DESCRIPTION_SIZE (64 * KIB)
+
+/* It points into itself, and so stays where it is. */
+struct unwind_table {
+    struct binary binary;
+    struct function_index index;
+    struct {
+        uint64_t start, size;
+    } stubs[4]; /* the PLT's sections */
+};
+
+/* A function's FDE and CIE, checked. The cursors lead into `entries`. */
+struct description {
+    uint64_t offset;                  /* of the wanted instruction, in the function */
+    uint8_t code_factor, data_factor; /* as LEB128 */
+    bool is_signal_frame;
+    struct cursor common_instructions, own_instructions;
+    struct buffer entries[2];
+};
+
+enum coverage {
+    COVERAGE_NONE,
+    COVERAGE_DESCRIBED,
+    COVERAGE_STUB, /* not described, but known to leave the stack alone */
+    COVERAGE_UNUSABLE,
+};
+
+/* Takes over the binary, which need not be open. */
+void unwind_table_init(struct unwind_table *table, const struct binary *binary);
+void unwind_table_deinit(struct unwind_table *table);
+/* `description` starts as zeroes, and needs its deinit whatever is found. */
+enum coverage unwind_table_find(const struct unwind_table *table, uint64_t file_offset,
+                                struct description *description);
+void description_deinit(struct description *description);

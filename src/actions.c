@@ -175,16 +175,41 @@ static void act_on_results(struct workbench *workbench, enum action action)
     }
 }
 
+static void open_prompt_for_view(struct workbench *workbench)
+{
+    const struct scene *scene = &workbench->scene;
+    int length = (int)strlen(scene->asks_text);
+    while (length && strchr(": ", scene->asks_text[length - 1]))
+        length--;
+    char *label = format_text("%.*s: ", length, scene->asks_text);
+    prompt_open(&workbench->prompt, PROMPT_FOR_VIEW, label,
+                scene->first_text ? scene->first_text : "");
+    free(label);
+}
+
+void workbench_serve_scene(struct workbench *workbench)
+{
+    struct scene *scene = &workbench->scene;
+    if (scene->view_to_open && workbench_has_tab(workbench, scene->view_to_open))
+        workbench_switch_to(workbench, scene->view_to_open);
+    else if (scene->view_to_open)
+        cover_with(workbench, scene->view_to_open);
+    if (*scene->message.message)
+        workbench->message = scene->message;
+    if (scene->asks_text && workbench_view(workbench)->type_text)
+        open_prompt_for_view(workbench);
+    if (scene->edit.path)
+        workbench_edit(workbench, scene->edit.path, scene->edit.line);
+    scene->view_to_open = NULL;
+    scene->message.message[0] = '\0';
+    scene->asks_text = scene->first_text = scene->edit.path = NULL;
+}
+
 void workbench_act(struct workbench *workbench, enum action action)
 {
     const struct view *view = workbench_view(workbench);
     if (view_act(view, workbench_state(workbench, view), &workbench->scene, action)) {
-        if (workbench->scene.view_to_open)
-            cover_with(workbench, workbench->scene.view_to_open);
-        workbench->scene.view_to_open = NULL;
-        if (*workbench->scene.message.message)
-            workbench->message = workbench->scene.message;
-        *workbench->scene.message.message = '\0';
+        workbench_serve_scene(workbench);
     } else if (action == ACTION_QUIT) {
         workbench->quits = true;
     } else if (action == ACTION_BACK || action == ACTION_CLOSE) {
@@ -196,7 +221,7 @@ void workbench_act(struct workbench *workbench, enum action action)
     } else if (action == ACTION_FREEZE) {
         workbench->is_frozen = true;
     } else if (action == ACTION_PROMPT) {
-        workbench->prompt = (struct prompt){.is_open = true};
+        prompt_open(&workbench->prompt, PROMPT_COMMAND, ":", "");
     } else if (action == ACTION_REDRAW) {
         terminal_resize();
     } else if (workbench->snapshot) {

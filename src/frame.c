@@ -204,15 +204,28 @@ static void draw_hints(const struct workbench *workbench, int row)
     array_free(&hints);
 }
 
+static int draw_characters(const struct theme *theme, int row, int column, enum style style,
+                           const wchar_t *characters, size_t count)
+{
+    wchar_t part[PROMPT_LENGTH + 1] = {0};
+    char *text = format_text("%ls", wmemcpy(part, characters, count));
+    column = canvas_text(theme, row, column, style, text);
+    free(text);
+    return column;
+}
+
 static void draw_prompt(const struct workbench *workbench, int row)
 {
-    const wchar_t *shown = workbench->prompt.text;
-    while (*shown && wcswidth(shown, PROMPT_LENGTH) > COLS - 2)
-        shown++;
-    char *text = format_text(":%ls", shown);
-    canvas_text(&workbench->theme, row, canvas_text(&workbench->theme, row, 0, STYLE_PLAIN, text),
-                STYLE_SELECTED, " ");
-    free(text);
+    const struct prompt *prompt = &workbench->prompt;
+    const struct theme *theme = &workbench->theme;
+    const wchar_t *first = prompt->text, *cursor = prompt->text + prompt->cursor;
+    int column = canvas_text(theme, row, 0, STYLE_KEY, prompt->label);
+    while (first < cursor && column + wcswidth(first, (size_t)(cursor - first)) > COLS - 2)
+        first++;
+    column = draw_characters(theme, row, column, STYLE_PLAIN, first, (size_t)(cursor - first));
+    column = draw_characters(theme, row, column, STYLE_SELECTED, *cursor ? cursor : L" ", 1);
+    if (*cursor)
+        draw_characters(theme, row, column, STYLE_PLAIN, cursor + 1, wcslen(cursor + 1));
 }
 
 void workbench_draw(struct workbench *workbench)
@@ -221,7 +234,7 @@ void workbench_draw(struct workbench *workbench)
     struct page message;
     page_init(&message, COLS);
     page_paragraph(&message, STYLE_NOTE, " ", workbench->message.message);
-    bool has_footer = LINES >= HEIGHT_FOR_HINTS || workbench->prompt.is_open;
+    bool has_footer = LINES >= HEIGHT_FOR_HINTS || workbench->prompt.kind;
     int footer = has_footer ? MAX(MIN(message.line_count, LINES / 4), 1) : 0;
     int top = workbench->snapshot && LINES >= HEIGHT_FOR_TABS ? 2 : 1;
 
@@ -232,7 +245,7 @@ void workbench_draw(struct workbench *workbench)
         draw_tabs(workbench);
     view_draw(view, workbench_state(workbench, view), &workbench->scene,
               (struct area){top, MAX(LINES - top - footer, 0), COLS});
-    if (workbench->prompt.is_open)
+    if (workbench->prompt.kind)
         draw_prompt(workbench, LINES - 1);
     else if (message.line_count)
         canvas_page(&workbench->theme, (struct area){LINES - footer, footer, COLS}, &message, 0);

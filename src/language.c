@@ -5,8 +5,7 @@
 #include <strings.h>
 #include <wchar.h>
 
-#define BLANKS " \t\r"
-enum { MAX_WORDS = 12, ESCAPE = 27, CONTROL_U = 21 };
+enum { MAX_WORDS = 12 };
 
 static size_t split_words(char *text, char **words)
 {
@@ -140,22 +139,4 @@ bool workbench_command(struct workbench *workbench, const char *line, struct err
     bool done = !*name || *name == '#' || run_command(workbench, line, name, rest, error);
     free(copy);
     return done;
-}
-
-void workbench_prompt_key(struct workbench *workbench, int key)
-{
-    struct prompt *prompt = &workbench->prompt;
-    if (key == '\r') {
-        char *line = format_text("%ls", prompt->text);
-        prompt->is_open = false;
-        workbench_command(workbench, line, &workbench->message);
-        free(line);
-    } else if (key == ESCAPE || (key == -KEY_BACKSPACE && !prompt->length)) {
-        prompt->is_open = false;
-    } else if (key == -KEY_BACKSPACE || key == CONTROL_U) {
-        prompt->length = key == CONTROL_U ? 0 : prompt->length - 1;
-    } else if (key >= ' ' && prompt->length < PROMPT_LENGTH && wcwidth(key) >= 0) {
-        prompt->text[prompt->length++] = key;
-    }
-    prompt->text[prompt->length] = L'\0';
 }

@@ -9,15 +9,25 @@
 
 enum { CLEAN_UP_MS = 2000 };
 
-int open_signal_fd(void)
+static int open_for(bool with_stop)
 {
     sigset_t signals;
     sigemptyset(&signals);
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH};
-    slice_each (number, numbers, COUNT_OF(numbers))
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP};
+    slice_each (number, numbers, COUNT_OF(numbers) - !with_stop)
         sigaddset(&signals, *number);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int open_signal_fd(void)
+{
+    return open_for(false);
+}
+
+int open_screen_signal_fd(void)
+{
+    return open_for(true);
 }
 
 static struct signalfd_siginfo take_signal(int signal_fd)

@@ -5,6 +5,8 @@
 
 /* Blocks them, and SIGWINCH, and gives a descriptor that reports them. */
 int open_signal_fd(void);
+/* The same, and Ctrl-Z too. */
+int open_screen_signal_fd(void);
 /* 0 when there is none. */
 int read_signal(int signal_fd);
 /* Waits for `fd`; false if a signal to end or the time (or -1) came first. */

@@ -1,4 +1,4 @@
-/* Owning the terminal: curses, keys, and giving it back. */
+/* Owning the terminal, lending it, and giving it back. */
 #pragma once
 
 #include "engine/support.h"
@@ -8,11 +8,15 @@
 struct terminal {
     FILE *keys; /* the terminal itself when standard input carries a recording */
     struct screen *screen;
+    bool reports_mouse;
 };
 
 bool terminal_is_available(void);
 bool terminal_init(struct terminal *terminal, struct error *error);
 void terminal_deinit(struct terminal *terminal);
-/* A key as keymap.h has it, or 0 when none is waiting. */
-int terminal_read_key(void);
+/* Between these two the terminal is as it was before, for a shell or an editor. */
+void terminal_lend(struct terminal *terminal);
+void terminal_take_back(struct terminal *terminal);
+void terminal_set_mouse(struct terminal *terminal, bool is_wanted);
+/* Also has the next drawing repaint everything. */
 void terminal_resize(void);

@@ -2,8 +2,10 @@
 
 #include "engine/embedded.h"
 #include "src/commands.h"
-#include "src/terminal.h"
+#include "src/crash.h"
+#include "src/keys.h"
 
+#include <curses.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
@@ -31,6 +33,11 @@ void workbench_thaw(struct workbench *workbench)
     if (workbench->held_back)
         show_snapshot(workbench, workbench->held_back);
     workbench->held_back = NULL;
+}
+
+const struct snapshot *workbench_newest(const struct workbench *workbench)
+{
+    return workbench->held_back ? workbench->held_back : workbench->snapshot;
 }
 
 static void receive_snapshot(struct workbench *workbench)
@@ -110,13 +117,20 @@ static void refresh_view(struct workbench *workbench)
     const struct view *view = workbench_view(workbench);
     workbench->scene.view_below =
         workbench->depth > 1 ? workbench->stack[workbench->depth - 2] : NULL;
+    workbench->scene.width = COLS;
+    workbench->scene.height = LINES;
     view_refresh(view, workbench_state(workbench, view), &workbench->scene);
 }
 
 static void handle_key(struct workbench *workbench, int key)
 {
+    if (key > 0 && key & META_KEY) { /* Esc, and another key close behind */
+        handle_key(workbench, ESCAPE_KEY);
+        refresh_view(workbench);
+        key &= ~META_KEY;
+    }
     workbench->message.message[0] = '\0';
-    if (workbench->prompt.is_open)
+    if (workbench->prompt.kind)
         workbench_prompt_key(workbench, key);
     else
         workbench_act(workbench, keymap_action(&workbench->keymap, workbench_view(workbench), key));
@@ -148,20 +162,23 @@ static void run_loop(struct workbench *workbench, int key_fd, int signal_fd)
         workbench_draw(workbench);
 
         /* One key for each drawing, since what a key does depends on the layout. */
-        int key = terminal_read_key();
-        if (key)
-            handle_key(workbench, key);
+        struct input input = read_input();
+        if (input.kind == INPUT_KEY)
+            handle_key(workbench, input.key);
         struct pollfd watched[] = {
             {.fd = key_fd, .events = POLLIN},
             {.fd = signal_fd, .events = POLLIN},
             {.fd = workbench->session ? session_fd(workbench->session) : -1, .events = POLLIN},
         };
-        poll(watched, COUNT_OF(watched), key ? 0 : timeout);
+        poll(watched, COUNT_OF(watched), input.kind ? 0 : timeout);
         int signal = watched[1].revents ? read_signal(signal_fd) : 0;
         if (signal == SIGWINCH)
             terminal_resize();
-        workbench->quits |=
-            (signal && signal != SIGWINCH) || (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL));
+        else if (signal == SIGTSTP)
+            workbench_suspend(workbench);
+        else if (signal)
+            workbench->quits = true;
+        workbench->quits |= (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
         if (watched[2].revents)
             receive_snapshot(workbench);
     }
@@ -174,6 +191,7 @@ static void workbench_init(struct workbench *workbench, struct options *options)
         .scene = {.sheet.node_form = options->node_form,
                   .theme = &workbench->theme,
                   .keymap = &workbench->keymap,
+                  .capture = &options->session.capture,
                   .address_keys = options->address_keys,
                   .shows_chains = options->opens_chains},
         .stack = {&picker_view},
@@ -196,6 +214,7 @@ static void workbench_deinit(struct workbench *workbench)
     process_list_deinit(&workbench->scene.processes);
     query_deinit(&workbench->scene.query);
     query_deinit(&workbench->sent_query);
+    prompt_deinit(&workbench->prompt);
     keymap_deinit(&workbench->keymap);
 }
 
@@ -217,14 +236,14 @@ int run_workbench(struct options *options)
     const struct session_options *source = &options->session;
     bool has_source = source->path || source->bytes || target_is_given(&source->capture.target);
     struct workbench workbench;
-    struct terminal terminal;
     struct error error;
-    int signal_fd = open_signal_fd(), status = EXIT_FAILED;
+    int signal_fd = open_screen_signal_fd(), status = EXIT_FAILED;
     workbench_init(&workbench, options);
-    if ((!has_source || open_session(&workbench, &error)) && terminal_init(&terminal, &error)) {
+    if ((!has_source || open_session(&workbench, &error)) &&
+        terminal_init(&workbench.terminal, &error)) {
         theme_apply(&workbench.theme);
-        run_loop(&workbench, fileno(terminal.keys), signal_fd);
-        terminal_deinit(&terminal);
+        run_loop(&workbench, fileno(workbench.terminal.keys), signal_fd);
+        terminal_deinit(&workbench.terminal);
         status = conclude(&workbench);
     } else {
         tell("%s", error.message);

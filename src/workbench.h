@@ -2,18 +2,15 @@
 #pragma once
 
 #include "src/options.h"
+#include "src/prompt.h"
+#include "src/terminal.h"
 #include "views/view.h"
 
-enum { MAX_VIEW_DEPTH = 4, PROMPT_LENGTH = 512 };
-
-struct prompt {
-    bool is_open;
-    wchar_t text[PROMPT_LENGTH + 1];
-    size_t length;
-};
+enum { MAX_VIEW_DEPTH = 8 };
 
 struct workbench {
     struct options *options;
+    struct terminal terminal;
     struct keymap keymap;
     struct theme theme;
     struct session *session; /* NULL in the picker */
@@ -38,10 +35,18 @@ struct view_state *workbench_state(struct workbench *workbench, const struct vie
 bool workbench_has_tab(const struct workbench *workbench, const struct view *view);
 void workbench_switch_to(struct workbench *workbench, const struct view *view);
 void workbench_act(struct workbench *workbench, enum action action);
+/* Does what a view has asked for through the scene. */
+void workbench_serve_scene(struct workbench *workbench);
 void workbench_draw(struct workbench *workbench);
 /* Shows the newest snapshot again. */
 void workbench_thaw(struct workbench *workbench);
 void workbench_return_to_picker(struct workbench *workbench);
+
+/* Whether or not the screen is frozen; NULL in the picker. */
+const struct snapshot *workbench_newest(const struct workbench *workbench);
+
+void workbench_suspend(struct workbench *workbench);
+void workbench_edit(struct workbench *workbench, const char *path, int line);
 
 /* One line of the command language, as typed at the prompt or read from a keymap or theme. */
 bool workbench_command(struct workbench *workbench, const char *line, struct error *error);

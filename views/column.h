@@ -21,6 +21,7 @@ struct row {
     const struct function_row *function;
     const struct address_row *address;
     const struct process_summary *process;
+    uint8_t depth;                /* in a tree: filtering and sorting keep a row under its parent */
     const void *item;             /* for a view with columns of its own */
     const struct code_name *code; /* where its source is, if not at the access or function */
     /* A text across the table in place of cells; the table owns it. */

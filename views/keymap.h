@@ -4,6 +4,13 @@
 #include "engine/support.h"
 #include "views/action.h"
 
+enum {
+    ESCAPE_KEY = 27,
+    META_KEY = 1 << 21 /* added to a character */,
+    CONTROL_SPACE_KEY = 1 << 22
+};
+#define CONTROL_KEY(letter) ((letter)&0x1f)
+
 struct view;
 
 struct binding {

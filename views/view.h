@@ -16,17 +16,21 @@ struct scene {
     struct query query;               /* changes to it reach the engine */
     struct address_keys address_keys; /* for the Addresses view */
     struct process_list processes;
+    int width, height; /* of the screen */
     uint64_t opened_line;
     bool shows_chains;
     struct source_pane source;
     struct chains_pane chains;
     struct events_pane events;
     struct session *session; /* NULL in the picker */
+    struct capture_options *capture;
 
     const struct view *view_to_open;
     uint32_t pid_to_attach;
-    struct error message;  /* for the status line */
-    const char *asks_text; /* the label of a prompt to open, for the view's `type_text` */
+    struct error message;   /* for the status line */
+    const char *asks_text;  /* the label of a prompt to open, for the view's `type_text` */
+    const char *first_text; /* what that prompt holds at first; or NULL */
+    bool restarts_capture;  /* records the same target anew, as `capture` now says */
     struct {
         const char *path; /* to open in the editor */
         int line;

@@ -1,0 +1,76 @@
+#include "src/crash.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { STACK_SIZE = 64 * 1024 };
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT};
+
+/* All is prepared beforehand, since a handler may call nothing of curses or stdio. */
+static struct {
+    int terminal_fd;
+    struct termios modes;
+    char reset[256];
+    atomic_int command;
+    struct sigaction previous[COUNT_OF(fatal_signals)];
+    stack_t previous_stack;
+    char stack[STACK_SIZE];
+} guard;
+
+static void write_text(int fd, const char *text)
+{
+    (void)!write(fd, text, strlen(text));
+}
+
+static void restore_handlers(void)
+{
+    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++)
+        sigaction(fatal_signals[index], &guard.previous[index], NULL);
+}
+
+static void handle_fatal_signal(int number)
+{
+    write_text(STDOUT_FILENO, guard.reset);
+    tcsetattr(guard.terminal_fd, TCSAFLUSH, &guard.modes);
+    if (number != SIGQUIT)
+        write_text(STDERR_FILENO, "linescope: crashed; this is a bug in linescope.\n");
+    pid_t command = atomic_exchange(&guard.command, 0);
+    if (command > 0 && kill(-command, SIGTERM) == 0) {
+        kill(-command, SIGCONT);
+        write_text(STDERR_FILENO, "linescope: the launched command has been sent SIGTERM.\n");
+    }
+    restore_handlers();
+    raise(number);
+}
+
+void crash_guard_init(int terminal_fd)
+{
+    guard.terminal_fd = terminal_fd;
+    tcgetattr(terminal_fd, &guard.modes);
+    sigaltstack(&(stack_t){.ss_sp = guard.stack, .ss_size = sizeof(guard.stack)},
+                &guard.previous_stack);
+    struct sigaction action = {.sa_handler = handle_fatal_signal, .sa_flags = SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++)
+        sigaction(fatal_signals[index], &action, &guard.previous[index]);
+}
+
+void crash_guard_set_reset(const char *reset)
+{
+    guard.reset[0] = '\0';
+    append_text(guard.reset, sizeof(guard.reset), "%s", reset);
+}
+
+void crash_guard_set_command(uint32_t pid)
+{
+    guard.command = (int)pid;
+}
+
+void crash_guard_deinit(void)
+{
+    restore_handlers();
+    sigaltstack(&guard.previous_stack, NULL);
+}

@@ -1,0 +1,11 @@
+/* Giving the terminal back when linescope itself is killed by a fault or by Ctrl-\. */
+#pragma once
+
+#include "engine/support.h"
+
+/* Notes the terminal's modes as they are now, to put them back and then write `reset`. */
+void crash_guard_init(int terminal_fd);
+void crash_guard_set_reset(const char *reset);
+/* The launched command, which must not outlive a crash unannounced; 0 for none. */
+void crash_guard_set_command(uint32_t pid);
+void crash_guard_deinit(void);

@@ -1,0 +1,28 @@
+/* Splitting a line into words, for commands and for $EDITOR. No shell ever reads them. */
+#pragma once
+
+#include "engine/support.h"
+
+#define BLANKS " \t\r\v\f"
+
+struct words {
+    char **items; /* with a NULL after the last */
+    size_t count, capacity;
+};
+
+/*
+ * Quotes of either kind keep blanks in a word; a lone quote is a word itself, so that it can name
+ * a key. The words need their deinit after a failure too.
+ */
+bool words_init(struct words *words, const char *text, struct error *error);
+void words_add(struct words *words, const char *word);
+void words_deinit(struct words *words);
+
+/* Cuts blanks off both ends, in place. */
+char *trim(char *text);
+/* Cuts the first word off a trimmed text, and leaves the rest trimmed. */
+char *take_word(char **text);
+/* A file's name as typed: without its quotes, and with ~/ as the home folder; to free. */
+char *typed_path(const char *text);
+/* NULL for a variable that is unset or empty. */
+const char *environment_value(const char *name);

@@ -135,6 +135,26 @@ void close_if_open(int *fd)
     errno = cause;
 }
 
+#define SIGNAL_STACK_SIZE (64 * KIB)
+
+struct thread_start {
+    void *(*run)(void *);
+    void *argument;
+};
+
+/* So that a handler can run after the thread's own stack has overflowed. */
+static void *run_with_signal_stack(void *argument)
+{
+    struct thread_start start = *(struct thread_start *)argument;
+    free(argument);
+    stack_t own = {.ss_sp = allocate(SIGNAL_STACK_SIZE, 1), .ss_size = SIGNAL_STACK_SIZE}, previous;
+    sigaltstack(&own, &previous);
+    void *result = start.run(start.argument);
+    sigaltstack(&previous, NULL);
+    free(own.ss_sp);
+    return result;
+}
+
 bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   struct error *error)
 {
@@ -145,10 +165,14 @@ bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), voi
     slice_each (fault, faults, COUNT_OF(faults))
         sigdelset(&blocked, *fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    int result = pthread_create(thread, NULL, run, argument);
+    struct thread_start *start = allocate(1, sizeof(*start));
+    *start = (struct thread_start){run, argument};
+    int result = pthread_create(thread, NULL, run_with_signal_stack, start);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (result != 0)
+    if (result != 0) {
+        free(start);
         return fail(error, "cannot start the %s thread: %s", name, strerror(result));
+    }
     pthread_setname_np(*thread, name);
     return true;
 }

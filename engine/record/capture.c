@@ -48,6 +48,8 @@ static void publish(struct capture *capture)
     status->busy_cpus = capture->roster.busy_cpus;
     status->user_cpus = capture->roster.user_cpus;
     status->is_stopped = capture->roster.is_stopped;
+    status->command_pid =
+        status->state == CAPTURE_RUNNING ? (uint32_t)MAX(capture->launch.pid, 0) : 0;
     status->samples = capture->refiner.samples;
     status->is_undersampled = capture->expected_samples > SAMPLES_TO_MISS &&
                               (double)((status->samples + capture->refiner.lost) * UNDERSAMPLING) <

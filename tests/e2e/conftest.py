@@ -8,6 +8,14 @@ import pytest
 from live import NOBODY, User
 
 
+@pytest.fixture(autouse=True, scope="session")
+def private_folders(tmp_path_factory):
+    """No test reads the user's config, or fills the user's cache of binaries."""
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+    os.environ["PERF_BUILDID_DIR"] = str(tmp_path_factory.mktemp("debug"))
+    os.environ.pop("DEBUGINFOD_URLS", None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--runs", type=int, default=1, help="times to run each known-answer workload")
 

@@ -25,6 +25,7 @@ class User:
         self.home.chmod(0o755)
         os.chown(self.home, uid, -1)
         self.linescope = self.program("linescope", support.BUILD)
+        self.cache = {"PERF_BUILDID_DIR": str(self.home / ".debug")}
 
     def program(self, name, folder=support.BUILD / "tests/workloads"):
         copy = self.home / name
@@ -39,7 +40,8 @@ class User:
         return [*(become if self.identity else []), *words]
 
     def options(self, **options):
-        return {"program": self.linescope, "cwd": self.home, **self.identity, **options}
+        return {"program": self.linescope, "cwd": self.home, "env": os.environ | self.cache,
+                **self.identity, **options}
 
     def run(self, *arguments, **options):
         return support.run(*arguments, **self.options(**options))
@@ -55,7 +57,8 @@ class User:
 
     @contextlib.contextmanager
     def spawn(self, *words, **options):
-        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": self.home, **options}
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": self.home,
+                   "env": os.environ | self.cache, **options}
         with subprocess.Popen(list(map(str, words)), **self.identity, **options) as process:
             try:
                 yield process

@@ -158,7 +158,7 @@ static bool stub_has_pushed(const struct unwind_table *table, uint64_t address)
 enum coverage unwind_table_find(const struct unwind_table *table, uint64_t file_offset,
                                 struct description *description)
 {
-    uint64_t address;
+    uint64_t address = 0;
     if (!binary_address_of(&table->binary, file_offset, &address))
         return COVERAGE_NONE;
     if (!is_native(&table->binary))

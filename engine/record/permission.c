@@ -4,13 +4,7 @@
 #include "engine/record/procfs.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-int event_open(struct perf_event_attr *attr, int tid, int cpu)
-{
-    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
 
 static bool try_clock(int tid, int cpu)
 {
@@ -24,11 +18,6 @@ static bool try_clock(int tid, int cpu)
     bool opened = fd >= 0;
     close_if_open(&fd);
     return opened;
-}
-
-static long paranoid_level(void)
-{
-    return read_number_file("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
 bool may_sample_at_all(struct error *error)

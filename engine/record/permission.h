@@ -1,12 +1,8 @@
-/* Opening events, and finding out why the kernel will not. */
+/* Finding out why the kernel will not let us sample. */
 #pragma once
 
 #include "engine/capture.h"
-
-#include <linux/perf_event.h>
-
-/* perf_event_open. A `tid` of -1 means every process, and a `cpu` of -1 every CPU. */
-int event_open(struct perf_event_attr *attr, int tid, int cpu);
+#include "engine/pmu/kernel.h"
 
 /* Like may_sample_at_all. */
 bool may_sample_cpu(uint32_t cpu, struct error *error);

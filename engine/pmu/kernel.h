@@ -1,0 +1,35 @@
+/* The seam to the kernel's events: the one system call, sysfs and the CPU's id. */
+#pragma once
+
+#include "engine/support.h"
+
+#include <linux/perf_event.h>
+
+/* perf_event_open. A `tid` of -1 means every process, and a `cpu` of -1 every CPU. */
+int event_open(struct perf_event_attr *attr, int tid, int cpu);
+/* `leader` is a descriptor, or -1. */
+int event_open_in_group(struct perf_event_attr *attr, int tid, int cpu, int leader);
+
+long paranoid_level(void);
+/* In samples per second. The kernel lowers it when its interrupts take too long. */
+long max_sample_rate(void);
+
+/* A file under /sys or SYSFS_PATH, without its final newline, to free; or NULL. */
+char *sysfs_read(const char *path_format, ...) PRINTF_LIKE(1);
+
+struct names {
+    char **items;
+    size_t count, capacity;
+};
+
+/* Adds the paths that match a shell pattern below a folder, relative to it and in order. */
+void names_add_matches(struct names *names, const char *folder, const char *pattern);
+void sysfs_list(struct names *names, const char *folder, const char *pattern);
+void names_deinit(struct names *names);
+
+/* As a mapfile has it, such as GenuineIntel-6-55-4; PERF_CPUID overrides it. Empty if unknown. */
+char *read_cpu_id(void);
+/* As perf.data has it, such as GenuineIntel,6,85,4. */
+char *recorded_cpu_id(const char *cpu_id);
+/* NULL if there is no sign of one. */
+char *read_hypervisor(void);

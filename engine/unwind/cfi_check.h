@@ -1,6 +1,6 @@
 /*
- * libunwind trusts call frame instructions: damaged ones make it assert, loop or index out of
- * bounds. So it gets only those that pass here.
+ * libunwind trusts call frame instructions: damaged ones make it loop, read out of bounds or end
+ * a chain early. So it gets only those that pass here.
  */
 #pragma once
 

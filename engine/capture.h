@@ -31,7 +31,7 @@ struct capture_options {
     struct event_options events;
     enum call_graph call_graph;
     bool without_breakpoints;
-    bool without_build_id_cache;
+    bool without_copies;        /* of the binaries; only a recording to a file makes any */
     uint32_t rate;              /* samples per second of a thread's run time; 0 for the default */
     uint64_t duration;          /* nanoseconds; 0 for no limit */
     uint64_t max_size;          /* bytes; 0 for no limit on a file, or the default for a live run */
@@ -59,7 +59,7 @@ struct capture_status {
     bool is_stopped;      /* by a signal or a debugger */
     bool is_undersampled; /* far fewer samples came than its CPU time should give */
     uint64_t started, elapsed;
-    uint64_t samples, watch_hits, lost, bytes;
+    uint64_t samples, lost, bytes;
     bool watches;         /* watchpoints are on, and work here */
     uint32_t watched_pid; /* of the line that they concentrate on, or 0 */
     uint64_t watched_address;

@@ -40,6 +40,7 @@ struct totals {
     uint64_t shared_lines;
     uint64_t lost, throttled;
     uint64_t unattributed; /* timer samples that may have waited for memory, at no known address */
+    uint64_t inferred;     /* those whose access is known from execute breakpoints */
     uint64_t evicted_lines;
     uint64_t duration;
     uint64_t latency_histogram[LATENCY_BUCKETS];

@@ -62,3 +62,16 @@ bool is_readable(const char *path, struct error *error)
 {
     return access(path, R_OK) == 0 || fail_errno(error, "cannot read %s", path);
 }
+
+/* perf's ",SIZE" may follow; here the size of the copy follows from the budget. */
+bool call_graph_from_text(const char *text, enum call_graph *call_graph)
+{
+    static const char *const names[] = {"dwarf", "fp", "lbr", "none"};
+    slice_each (name, names, text ? COUNT_OF(names) : 0) {
+        if (strcspn(text, ",") == strlen(*name) && strncasecmp(text, *name, strlen(*name)) == 0) {
+            *call_graph = (enum call_graph)(name - names);
+            return true;
+        }
+    }
+    return false;
+}

@@ -40,4 +40,6 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error);
 bool parse_percent(const char *text, double *fraction, struct error *error);
 bool parse_rate(const char *text, uint32_t *rate, struct error *error);
 bool parse_ids(const char *text, struct id_list *ids, struct error *error);
+/* False, and no change, for any other text. It may be NULL. */
+bool call_graph_from_text(const char *text, enum call_graph *call_graph);
 bool is_readable(const char *path, struct error *error);

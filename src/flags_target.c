@@ -1,17 +1,29 @@
 /* What to sample, and how much. */
 #include "src/flags.h"
 
-enum { OPTION_DURATION = FIRST_LONG_ONLY, OPTION_MAX_SIZE, OPTION_WORKLOAD };
+enum {
+    OPTION_DURATION = FIRST_LONG_ONLY,
+    OPTION_MAX_SIZE,
+    OPTION_WORKLOAD,
+    OPTION_NO_WATCH,
+    OPTION_CALL_GRAPH
+};
 
 static const struct flag flags[] = {
     {'p', IN_TARGETED, "pid", "PID[,PID]", "attach to these; with a file, narrow to them"},
     {'a', IN_TARGETED, "all-cpus", NULL, "sample all processes"},
     {'G', IN_TARGETED, "cgroup", "NAME", "sample a cgroup and those below it"},
-    {'F', IN_SAMPLERS, "freq", "HZ", "samples per second of a running thread (499)"},
+    {'F', IN_SAMPLERS | IN_ATTRS, "freq", "HZ", "samples per second of a running thread (499)"},
     {OPTION_DURATION, IN_SAMPLERS, "duration", "SECONDS", "stop sampling after this time"},
     {OPTION_MAX_SIZE, IN_SAMPLERS, "max-size", "SIZE",
      "bound the recording, such as 64K, 10M or 1G"},
     {'o', IN_RECORD, "output", "FILE", "write here (perf.data); - is standard output"},
+    {OPTION_CALL_GRAPH, IN_RECORD | IN_ATTRS, "call-graph", "MODE",
+     "dwarf (the default), fp, lbr or none"},
+    {'g', IN_RECORD | IN_ATTRS, "chains", NULL, "take call chains, as is the default"},
+    {OPTION_NO_WATCH, IN_SAMPLERS | IN_ATTRS, "no-watch", NULL,
+     "use no watchpoints or breakpoints"},
+    {'N', IN_RECORD, "no-buildid-cache", NULL, "keep no copies of the binaries in ~/.debug"},
     {OPTION_WORKLOAD, IN_DEMO, "workload", NULL, "only run the workload, to attach to"},
 };
 
@@ -33,7 +45,12 @@ static bool apply(struct options *options, int code, const char *value, struct e
     case 'o':
         options->output_path = value;
         return *value || fail(error, "the name is empty");
+    case OPTION_CALL_GRAPH:
+        return call_graph_from_text(value, &capture->call_graph) ||
+               fail(error, "'%s' is none of dwarf, fp, lbr and none", value);
     default:
+        capture->without_breakpoints |= code == OPTION_NO_WATCH;
+        capture->without_copies |= code == 'N';
         capture->target.all_processes |= code == 'a';
         options->runs_workload |= code == OPTION_WORKLOAD;
         return true;

@@ -46,11 +46,14 @@ FILL(part_of_misses)
     set_ratio(cell, all->counts[argument], sums_count(all, SUM_LLC_MISSES));
 }
 
-FILL(unattributed)
+enum { UNATTRIBUTED, INFERRED };
+
+FILL(part_of_time)
 {
-    const struct snapshot *snapshot = sheet->snapshot;
-    if (snapshot->evidence == EVIDENCE_TIMER)
-        set_ratio(cell, snapshot->totals.unattributed, snapshot->totals.all.counts[COUNT_SAMPLES]);
+    const struct totals *totals = &sheet->snapshot->totals;
+    if (sheet->snapshot->evidence == EVIDENCE_TIMER)
+        set_ratio(cell, argument == INFERRED ? totals->inferred : totals->unattributed,
+                  totals->all.counts[COUNT_SAMPLES] - totals->all.counts[COUNT_WATCH_HITS]);
 }
 
 FILL(false_sharing)
@@ -66,7 +69,9 @@ static const struct column trace_list[] = {
     {"throttled",              "Times throttled",          other,          THROTTLED,                0, 0},
     {"evicted_lines",          NULL,                       other,          EVICTED,                  0, 0},
     {"false_sharing_share",    "Share of false sharing",   false_sharing,  0,                        0, 0},
-    {"unattributed_share",     "Samples unattributed",     unattributed,   0,                        IF_TIMER, 0},
+    {"unattributed_share",     "Samples unattributed",     part_of_time,   UNATTRIBUTED,             IF_TIMER, 0},
+    {"inferred_share",         "Placed by breakpoints",    part_of_time,   INFERRED,                 IF_TIMER, 0},
+    {"watch_hits",             "Watchpoint hits",          count,          COUNT_WATCH_HITS,         IF_TIMER, 0},
     {"loads",                  "Loads",                    count,          COUNT_LOADS,              0, 0},
     {"stores",                 "Stores",                   count,          COUNT_STORES,             0, 0},
     {"locked",                 "Locked",                   count,          COUNT_LOCKED,             0, 0},

@@ -45,7 +45,7 @@ void build_functions(struct builder *builder);
 void build_machine_facts(struct builder *builder);
 void line_deinit(struct line *line);
 /* These come after the lines. */
-void build_chain_results(struct builder *builder);
+
 void chain_results_deinit(struct chain_results *results);
 void build_event_results(struct builder *builder);
 void event_results_deinit(struct event_results *results);

@@ -102,6 +102,7 @@ void classify(struct sample_class *class)
         class->counts[COUNT_LOADS] = !!(class->kind & ACCESS_READ);
         class->counts[COUNT_STORES] = !!(class->kind & ACCESS_WRITE);
         class->counts[COUNT_LOCKED] = !!(class->kind & ACCESS_LOCKED);
+        class->counts[COUNT_WATCH_HITS] = !!(class->kind & ACCESS_WATCHED);
         return;
     }
     classify_hardware(class);

@@ -158,19 +158,9 @@ static void add_hardware_sample(struct pass *pass, struct observation *seen)
         observe(pass, seen);
 }
 
-static void add_timer_sample(struct pass *pass, struct observation *seen,
-                             const struct accesses *accesses)
+static void observe_accesses(struct pass *pass, struct observation *seen,
+                             const struct accesses *accesses, uint64_t time)
 {
-    const struct sample *sample = &seen->record->sample;
-    if (accesses->attribution != CODE_UNKNOWN)
-        note_evidence(pass, EVIDENCE_TIMER, sample);
-    pass->attributions[accesses->attribution]++;
-    uint64_t time = MAX(sample->period, 1);
-    pass->timer_time += time;
-    /* Between two samples of a thread that never left its CPU, another ran on another CPU. */
-    if (sample->cpu == UNKNOWN_ID && seen->record->time)
-        seen->bounce_window = MIN(time + time / 8, BOUNCE_WINDOW);
-
     uint32_t line_size = pass->tally.line_size;
     slice_each (access, accesses->items, accesses->count) {
         seen->ip = access->ip;
@@ -191,6 +181,23 @@ static void add_timer_sample(struct pass *pass, struct observation *seen,
         resolve_data(pass, seen);
         observe(pass, seen);
     }
+}
+
+static void add_timer_sample(struct pass *pass, struct observation *seen,
+                             const struct accesses *accesses)
+{
+    const struct sample *sample = &seen->record->sample;
+    if (accesses->attribution != CODE_UNKNOWN)
+        note_evidence(pass, EVIDENCE_TIMER, sample);
+    pass->attributions[accesses->attribution]++;
+    uint64_t time = MAX(sample->period, 1);
+    pass->timer_time += time;
+    /* Between two samples of a thread that never left its CPU, another ran on another CPU. */
+    if (sample->cpu == UNKNOWN_ID && seen->record->time)
+        seen->bounce_window = MIN(time + time / 8, BOUNCE_WINDOW);
+
+    pass->inferred += accesses->count && (accesses->items[0].kind & ACCESS_INFERRED);
+    observe_accesses(pass, seen, accesses, time);
 }
 
 /* False for a clock sample that is no timer evidence. */
@@ -238,14 +245,6 @@ static void add_sample(struct pass *pass, const struct record *record)
         record = &unwound;
     }
     counts_of(pass, sample->event)->samples++;
-    if (!pass->samples++) {
-        pass->tally.line_size = pass_line_size(pass); /* a pipe has told its machine by now */
-        pass->sampled_event = sample->event;
-    }
-    widen(&pass->span, record->time);
-    pass->without_cpu += sample->cpu == UNKNOWN_ID;
-    tally_count_sample(&pass->tally, record->time);
-
     struct observation seen = {
         .machine = &pass->machine,
         .record = record,
@@ -254,13 +253,43 @@ static void add_sample(struct pass *pass, const struct record *record)
         .wants_chain = !query->without_chains,
         .bounce_window = sample->cpu != UNKNOWN_ID && record->time ? BOUNCE_WINDOW : 0,
     };
-    chain_tally_add(&pass->chains, &pass->machine, process, record);
-
     struct accesses accesses;
+    if (sample->event->attr.type == PERF_TYPE_BREAKPOINT &&
+        accesses_read(sample, &accesses) == PAYLOAD_OURS) {
+        pass->watch_hits++;
+        pass->tally.line_size = pass_line_size(pass);
+        observe_accesses(pass, &seen, &accesses, 0);
+        return;
+    }
+    if (!pass->samples++) {
+        pass->tally.line_size = pass_line_size(pass); /* a pipe has told its machine by now */
+        pass->sampled_event = sample->event;
+    }
+    widen(&pass->span, record->time);
+    pass->without_cpu += sample->cpu == UNKNOWN_ID;
+    tally_count_sample(&pass->tally, record->time);
+
+    chain_tally_add(&pass->chains, &pass->machine, process, record);
     if (event_is_clock(sample->event) && find_accesses(pass, &seen, &accesses))
         add_timer_sample(pass, &seen, &accesses);
     else if (sample->event->attr.sample_type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_ADDR))
         add_hardware_sample(pass, &seen);
+}
+
+static void count_gap(struct pass *pass, const struct record *record)
+{
+    if (record->time && !admits_time(pass, record->time))
+        return;
+    struct event_counts *counts = counts_of(pass, record->lost.event);
+    if (record->type == PERF_RECORD_THROTTLE) {
+        pass->throttled++;
+        counts->throttled++;
+        return;
+    }
+    *(record->lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) += record->lost.count;
+    *(record->lost.per_event ? &counts->lost_by_event : &counts->lost_in_rings) +=
+        record->lost.count;
+    counts->lost = MAX(counts->lost_by_event, counts->lost_in_rings);
 }
 
 static void add_record(void *context, const struct record *record, uint64_t coming_address)
@@ -271,11 +300,8 @@ static void add_record(void *context, const struct record *record, uint64_t comi
         tally_expect(&pass->tally, coming_address);
     if (record->type == PERF_RECORD_SAMPLE)
         add_sample(pass, record);
-    else if (record->type == PERF_RECORD_LOST && (!record->time || admits_time(pass, record->time)))
-        *(record->lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) +=
-            record->lost.count;
-    else if (record->type == PERF_RECORD_THROTTLE)
-        pass->throttled += admits_time(pass, record->time);
+    else if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE)
+        count_gap(pass, record);
     else
         machine_apply(&pass->machine, record);
     if (record->type == PERF_RECORD_EXIT)

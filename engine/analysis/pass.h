@@ -25,6 +25,7 @@ struct address_use {
 struct event_counts {
     const struct event *key;
     uint64_t samples, lost, throttled;
+    uint64_t lost_in_rings, lost_by_event;
 };
 
 /* What all passes over one recording share. */
@@ -55,6 +56,8 @@ struct pass {
     const struct event *sampled_event; /* the first that gave evidence, else the first of all */
     struct time_span span;
     uint64_t records, samples, timer_time;
+    uint64_t watch_hits; /* they are not among `samples` */
+    uint64_t inferred;
     uint64_t attributions[ATTRIBUTION_COUNT];
     uint64_t lost_in_rings, lost_by_event, throttled;
     uint64_t without_cpu, too_new;

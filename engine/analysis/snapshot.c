@@ -80,10 +80,13 @@ static void build_totals(const struct pass *pass, const struct ranking *ranking,
         .throttled = pass->throttled,
         .unattributed = pass->attributions[ADDRESS_LOST] + pass->attributions[PATH_UNKNOWN] +
                         pass->attributions[CODE_UNKNOWN],
+        .inferred = pass->inferred,
         .evicted_lines = pass->tally.lines.evicted,
         .duration = pass->span.last - pass->span.first,
     };
-    totals->all.counts[COUNT_SAMPLES] = pass->samples + pass->reader.unreadable_samples;
+    totals->all.counts[COUNT_SAMPLES] =
+        pass->samples + pass->watch_hits + pass->reader.unreadable_samples;
+    totals->all.counts[COUNT_WATCH_HITS] = pass->watch_hits;
     memcpy(totals->latency_histogram, pass->latency_histogram, sizeof(totals->latency_histogram));
 }
 
@@ -153,7 +156,7 @@ struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, si
     build_functions(&builder);
     build_addresses(&builder, max_addresses);
     build_machine_facts(&builder);
-    build_chain_results(&builder);
+
     build_event_results(&builder);
     build_annotation(&builder);
     array_free(&ranking);

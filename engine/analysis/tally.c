@@ -211,6 +211,7 @@ void tally_observe(struct tally *tally, const struct observation *seen)
     bool is_first = !line->touches;
     uint16_t cpu_before = line->cpu;
     bool bounces =
+        !is_chance_hit(seen->class->kind) &&
         line_touch(line, record->time, record->tid, (uint16_t)MIN(record->sample.cpu, NO_CPU),
                    seen->class->kind & ACCESS_WRITE, seen->bounce_window);
     if (!line->detail) {

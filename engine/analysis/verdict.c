@@ -44,11 +44,12 @@ struct weighing {
 };
 
 static void collect_uses(const struct tally *tally, const struct line_detail *detail,
-                         struct map *uses, struct map *threads, uint64_t *hitms)
+                         bool with_hits, struct map *uses, struct map *threads, uint64_t *hitms)
 {
     line_sites_each (site, tally, detail) {
         const struct sample_class *class = tally_class(tally, site);
-        if (!class->kind)
+        if (!class->kind || is_chance_hit(class->kind) ||
+            (!with_hits && (class->kind & ACCESS_WATCHED)))
             continue;
         *hitms += class->shows_sharing ? site->samples : 0;
         const struct use wanted = {.key = {site->key.tid, site->key.offset, MAX(site->key.size, 1),
@@ -191,13 +192,14 @@ static enum verdict verdict_of(const struct weighing *weighing)
     return weighing->true_weight > weighing->false_weight ? VERDICT_TRUE : VERDICT_FALSE;
 }
 
-struct judgement judge_line(const struct tally *tally, const struct line_detail *detail)
+static struct judgement judge(const struct tally *tally, const struct line_detail *detail,
+                              bool with_hits)
 {
     struct map by_bytes, threads;
     map_init_for(&by_bytes, struct use);
     map_init_for(&threads, struct thread_span);
     uint64_t hitms = 0, accesses = 0, busiest = 0;
-    collect_uses(tally, detail, &by_bytes, &threads, &hitms);
+    collect_uses(tally, detail, with_hits, &by_bytes, &threads, &hitms);
     map_each (struct thread_span, thread, &threads) {
         widen_span(tally, thread);
         accesses += thread->accesses;
@@ -223,4 +225,12 @@ struct judgement judge_line(const struct tally *tally, const struct line_detail 
     map_deinit(&by_bytes);
     map_deinit(&threads);
     return weighing.judgement;
+}
+
+/* The number of hits is capped and says nothing of how often, so they speak only if samples cannot.
+ */
+struct judgement judge_line(const struct tally *tally, const struct line_detail *detail)
+{
+    struct judgement by_samples = judge(tally, detail, false);
+    return by_samples.verdict == VERDICT_UNKNOWN ? judge(tally, detail, true) : by_samples;
 }

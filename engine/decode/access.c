@@ -2,6 +2,18 @@
 
 enum { PAYLOAD_MAGIC = 0x5043534c /* "LSCP" */, PAYLOAD_VERSION = 1, ENTRY_SIZE = 16 };
 
+void accesses_add(struct accesses *accesses, struct access access)
+{
+    if (access.kind & ACCESS_STALLED) {
+        accesses->attribution = ATTRIBUTED;
+        accesses->count = MIN(accesses->count + 1, (size_t)MAX_ACCESSES);
+        memmove(accesses->items + 1, accesses->items, (accesses->count - 1) * sizeof(access));
+        accesses->items[0] = access;
+    } else if (accesses->count < MAX_ACCESSES) {
+        accesses->items[accesses->count++] = access;
+    }
+}
+
 void accesses_write(struct buffer *out, const struct accesses *accesses, uint64_t sample_ip)
 {
     put_u32(out, PAYLOAD_MAGIC);
@@ -20,7 +32,8 @@ void accesses_write(struct buffer *out, const struct accesses *accesses, uint64_
 enum payload_kind accesses_read(const struct sample *sample, struct accesses *accesses)
 {
     struct cursor payload = sample->payload;
-    if (!payload.at || sample->event->attr.type != PERF_TYPE_SOFTWARE ||
+    uint32_t type = sample->event->attr.type;
+    if (!payload.at || (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_BREAKPOINT) ||
         take_u32(&payload) != PAYLOAD_MAGIC)
         return PAYLOAD_FOREIGN;
     if (take_u16(&payload) > PAYLOAD_VERSION)
@@ -52,7 +65,7 @@ void accesses_fill_sample(const struct accesses *accesses, struct sample *sample
     source.mem_lock = PERF_MEM_LOCK_NA;
     source.mem_dtlb = PERF_MEM_TLB_NA;
     sample->address = 0;
-    if (accesses->count && (accesses->items[0].kind & ACCESS_STALLED)) {
+    if (accesses->count && (accesses->items[0].kind & (ACCESS_STALLED | ACCESS_WATCHED))) {
         uint8_t kind = accesses->items[0].kind;
         sample->address = accesses->items[0].address;
         source.mem_op = (kind & ACCESS_READ ? PERF_MEM_OP_LOAD : 0) |

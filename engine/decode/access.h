@@ -7,8 +7,18 @@ enum access_kind {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,
     ACCESS_LOCKED = 4,
-    ACCESS_STALLED = 8, /* the thread was waiting for it, so it carries the sample's time */
+    ACCESS_STALLED = 8,   /* the thread was waiting for it, so it carries the sample's time */
+    ACCESS_INFERRED = 16, /* its address or path is the one that execute breakpoints saw there */
+    ACCESS_WATCHED = 32,  /* a watchpoint caught it */
+    ACCESS_HABITUAL =
+        64, /* and had caught that thread on that word before, in many of its rounds */
 };
+
+/* However rare an access is, some round will catch it, so this shows no sharing. */
+static inline bool is_chance_hit(unsigned kind)
+{
+    return (kind & (ACCESS_WATCHED | ACCESS_HABITUAL)) == ACCESS_WATCHED;
+}
 
 struct access {
     uint64_t address, ip;
@@ -28,11 +38,23 @@ enum attribution {
 
 enum { MAX_ACCESSES = 6 };
 
+/* The access that an unattributed sample may have waited for. */
+struct doubt {
+    struct access access; /* its ip is 0 if there is none, and its address if that is lost */
+    uint64_t trace;       /* its address, or else what it left in the register that it overwrote */
+};
+
 struct accesses {
     enum attribution attribution;
     size_t count;
     struct access items[MAX_ACCESSES];
+    /* These are not saved. */
+    bool stalls_on_frame;
+    struct doubt doubt;
 };
+
+/* The stalled one goes first. */
+void accesses_add(struct accesses *accesses, struct access access);
 
 /* Appends the sample's PERF_SAMPLE_RAW payload; doc/formats.md has its layout. */
 void accesses_write(struct buffer *out, const struct accesses *accesses, uint64_t sample_ip);

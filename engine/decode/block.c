@@ -55,10 +55,12 @@ void block_init(struct block *block, const struct function_code *code, size_t of
         return;
     block->jump_conditions = code->marks[offset] & MARK_CONDITIONS;
 
+    block->is_joined = code->marks[offset] & MARK_ANY_JUMP;
+
     struct instruction earlier[BLOCK_REACH];
     size_t at = offset;
-    for (uint32_t ways_in = MARK_ANY_JUMP; block->sampled < BLOCK_REACH;
-         ways_in |= MARK_CONDITIONS) {
+    for (uint32_t ways_in = 0; block->sampled < BLOCK_REACH;
+         ways_in = MARK_ANY_JUMP | MARK_CONDITIONS) {
         if ((code->marks[at] & ways_in) || !step_back(code, &at, &earlier[block->sampled]))
             break;
         block->sampled++;
@@ -153,7 +155,7 @@ static bool may_have_jumped_here(const struct block *block, const struct registe
             block->isa->condition_holds((uint8_t)__builtin_ctz(left),
                                         sampled->values[block->isa->flags]))
             return true;
-    return false;
+    return block->is_joined;
 }
 
 /* The instruction that the interrupt waited for. */
@@ -176,30 +178,44 @@ static bool is_in_own_frame(const struct isa *isa, const struct memory_operand *
             address - sampled->values[isa->stack_pointer] + RED_ZONE_SIZE < FRAME_REACH);
 }
 
-static void add_access(struct accesses *accesses, struct access access)
+static bool stores_to_frame(const struct isa *isa, const struct instruction *instruction)
 {
-    if (access.kind & ACCESS_STALLED) {
-        accesses->attribution = ATTRIBUTED;
-        accesses->count = MIN(accesses->count + 1, (size_t)MAX_ACCESSES);
-        memmove(accesses->items + 1, accesses->items, (accesses->count - 1) * sizeof(access));
-        accesses->items[0] = access;
-    } else if (accesses->count < MAX_ACCESSES) {
-        accesses->items[accesses->count++] = access;
-    }
+    slice_each (operand, instruction->operands, instruction->operand_count)
+        if ((operand->kind & ACCESS_WRITE) && (operand->address.base == isa->stack_pointer ||
+                                               operand->address.base == isa->frame_pointer))
+            return true;
+    /* A push, whose store is implied. */
+    return instruction->written >> isa->stack_pointer & 1;
 }
 
-void block_accesses(const struct block *block, uint64_t ip, const struct registers *sampled,
-                    struct accesses *accesses)
+/* A pointer that unoptimised code loads from its frame is still there in the copy of the stack. */
+static bool reload(const struct block *block, size_t index, const struct moment *moment,
+                   uint64_t address, uint64_t *value)
 {
-    size_t first = may_have_jumped_here(block, sampled) ? block->sampled : 0;
-    size_t stalled = first < block->sampled ? last_retired(block) : SIZE_MAX;
-    accesses->count = 0;
-    if (stalled == SIZE_MAX)
-        accesses->attribution = block->count ? PATH_UNKNOWN : CODE_UNKNOWN;
-    else
-        accesses->attribution =
-            block->instructions[stalled].operand_count ? ADDRESS_LOST : NOT_MEMORY;
+    const struct instruction *load = &block->instructions[index];
+    uint64_t offset = address - moment->registers.values[block->isa->stack_pointer];
+    size_t size = load->operands[0].size;
+    if (load->moved == NO_REGISTER || load->operand_count != 1 ||
+        load->operands[0].kind != ACCESS_READ || (size != 4 && size != 8) ||
+        !is_known(&moment->registers, block->isa->stack_pointer) ||
+        cursor_left(&moment->stack) < size || offset > cursor_left(&moment->stack) - size ||
+        !is_in_own_frame(block->isa, load->operands, address, &moment->registers))
+        return false;
+    for (size_t between = MIN(index, (size_t)block->sampled);
+         between < MAX(index, (size_t)block->sampled); between++)
+        if (stores_to_frame(block->isa, &block->instructions[between]))
+            return false;
+    *value = size == 8 ? load_u64(moment->stack.at + offset, moment->stack.swapped)
+                       : load_u32(moment->stack.at + offset, moment->stack.swapped);
+    return true;
+}
 
+/* Collects the accesses from instruction `first` on, of which `stalled` carries the time. */
+static void follow(const struct block *block, const struct moment *moment, size_t first,
+                   size_t stalled, struct accesses *accesses)
+{
+    const struct registers *sampled = &moment->registers;
+    uint64_t ip = moment->ip;
     /* Backwards, for what the registers still show; then forwards, for what follows from it. */
     struct registers before[BLOCK_REACH + 1];
     before[block->sampled] = *sampled;
@@ -212,20 +228,83 @@ void block_accesses(const struct block *block, uint64_t ip, const struct registe
     struct registers now = {0};
     for (size_t index = first; index < block->count; index++) {
         const struct instruction *instruction = &block->instructions[index];
+        uint64_t address, loaded = 0;
+        bool reloads = false;
         if (index <= block->sampled)
             merge_registers(&now, &before[index]);
         slice_each (operand, instruction->operands, instruction->operand_count) {
-            uint64_t address;
             if (operand->unreachable || !evaluate(&operand->address, &now, ip, &address))
                 continue;
             address &= ~block->isa->tag_bits;
-            bool carries_time = index == stalled && accesses->attribution != ATTRIBUTED;
-            if (carries_time || !is_in_own_frame(block->isa, operand, address, sampled))
-                add_access(accesses,
-                           (struct access){address, ip, operand->size,
-                                           operand->kind | (carries_time ? ACCESS_STALLED : 0)});
+            reloads = reload(block, index, moment, address, &loaded);
+            bool carries_time = index == stalled && accesses->attribution != ATTRIBUTED,
+                 is_local = is_in_own_frame(block->isa, operand, address, sampled);
+            accesses->stalls_on_frame |= carries_time && is_local;
+            if (carries_time || !is_local)
+                accesses_add(accesses,
+                             (struct access){address, ip, operand->size,
+                                             operand->kind | (carries_time ? ACCESS_STALLED : 0)});
         }
         run(instruction, ip, &now);
+        if (reloads)
+            set_register(&now, instruction->moved, loaded);
         ip += instruction->size;
     }
+}
+
+/* Supposing that the thread came straight through. */
+static struct doubt straight_access(const struct block *block, const struct moment *moment,
+                                    bool *is_local)
+{
+    const struct instruction *last =
+        block->sampled ? &block->instructions[last_retired(block)] : NULL;
+    if (!last || !last->operand_count || last->operands[0].unreachable)
+        return (struct doubt){0};
+    struct accesses found = {.attribution = ADDRESS_LOST};
+    follow(block, moment, 0, last_retired(block), &found);
+    *is_local = found.stalls_on_frame;
+    struct doubt doubt = {.access = {.ip = moment->ip,
+                                     .size = last->operands[0].size,
+                                     .kind = last->operands[0].kind}};
+    for (const struct instruction *at = last; at < block->instructions + block->sampled; at++)
+        doubt.access.ip -= at->size;
+    if (found.attribution == ATTRIBUTED)
+        doubt.trace = doubt.access.address = found.items[0].address;
+    else if (is_known(&moment->registers, last->moved))
+        doubt.trace = moment->registers.values[last->moved];
+    return doubt;
+}
+
+void block_accesses(const struct block *block, const struct moment *moment,
+                    struct accesses *accesses)
+{
+    size_t first = may_have_jumped_here(block, &moment->registers) ? block->sampled : 0;
+    size_t stalled = first < block->sampled ? last_retired(block) : SIZE_MAX;
+    *accesses = (struct accesses){.attribution = block->count ? PATH_UNKNOWN : CODE_UNKNOWN};
+    if (stalled != SIZE_MAX)
+        accesses->attribution =
+            block->instructions[stalled].operand_count ? ADDRESS_LOST : NOT_MEMORY;
+    follow(block, moment, first, stalled, accesses);
+    if (accesses->attribution != ADDRESS_LOST && accesses->attribution != PATH_UNKNOWN)
+        return;
+    bool is_local = false;
+    struct doubt doubt = straight_access(block, moment, &is_local);
+    if (!is_local)
+        accesses->doubt = doubt;
+}
+
+struct access block_last_access(const struct block *block, const struct moment *moment)
+{
+    bool is_local;
+    return straight_access(block, moment, &is_local).access;
+}
+
+uint64_t block_next_address(const struct block *block, const struct moment *moment)
+{
+    const struct instruction *next = &block->instructions[block->sampled];
+    uint64_t address;
+    return block->sampled < block->count && next->operand_count && !next->operands[0].unreachable &&
+                   evaluate(&next->operands[0].address, &moment->registers, moment->ip, &address)
+               ? address & ~block->isa->tag_bits
+               : 0;
 }

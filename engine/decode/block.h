@@ -25,6 +25,7 @@ struct block {
     uint8_t sampled; /* instructions[sampled] is the next to run */
     /* Conditions of the jumps to it: those before it ran only if none holds. */
     uint16_t jump_conditions;
+    bool is_joined; /* by a jump that the flags say nothing about */
     struct instruction instructions[2 * BLOCK_REACH];
 };
 
@@ -35,6 +36,17 @@ struct registers {
     uint64_t values[MAX_REGISTERS];
 };
 
+/* A thread as a sample shows it. */
+struct moment {
+    uint64_t ip;
+    struct registers registers;
+    struct cursor stack; /* may be empty */
+};
+
 /* The stalled access, if any, comes first. */
-void block_accesses(const struct block *block, uint64_t ip, const struct registers *sampled,
+void block_accesses(const struct block *block, const struct moment *moment,
                     struct accesses *accesses);
+/* That of the instruction before, which is known to have run. What is unknown of it is 0. */
+struct access block_last_access(const struct block *block, const struct moment *moment);
+/* That of the instruction about to run, or 0. */
+uint64_t block_next_address(const struct block *block, const struct moment *moment);

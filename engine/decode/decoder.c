@@ -1,10 +1,14 @@
 #include "engine/decode/decoder.h"
 
-#include "engine/decode/block.h"
+#include "engine/decode/generated.h"
 #include "engine/symbols/function_index.h"
+
+#include <errno.h>
+#include <sys/mman.h>
 
 /* When a cache is full it is emptied, and the hot entries come back at once. */
 enum { MAX_CACHED_BLOCKS = 8192, MAX_OPEN_PROGRAMS = 256 };
+enum { X86_IP_REGISTER = 8 };
 #define MAX_CACHED_FUNCTION_BYTES (4 * MIB)
 #define MAX_FUNCTION_SIZE (256 * KIB)
 
@@ -27,7 +31,7 @@ struct function_entry {
 };
 
 struct block_entry {
-    struct place key;
+    struct place key; /* for generated code, no object and a hash of its bytes */
     struct block block;
 };
 
@@ -130,39 +134,105 @@ static void build_block(struct decoder *decoder, struct place place, struct bloc
                address - start);
 }
 
-static struct registers registers_of(const struct sample *sample)
+static struct block *cached_block(struct decoder *decoder, struct place key, bool *added)
 {
-    struct registers registers = {0};
+    if (decoder->blocks.count == MAX_CACHED_BLOCKS)
+        map_clear(&decoder->blocks);
+    return &((struct block_entry *)map_intern(&decoder->blocks, &key, added))->block;
+}
+
+/* It is read anew for each sample, since a compiler replaces its code. */
+static const struct block *generated_block(struct decoder *decoder, const struct process *process,
+                                           const struct mapping *mapping, uint64_t ip)
+{
+    struct code_window window;
+    if (!decoder->options->target_is_live || !native_isa())
+        return NULL;
+    if (!code_window_read(&window, process->pid, mapping, ip)) {
+        if (errno == EPERM)
+            notes_add(&decoder->notes,
+                      "Reading the code that a JIT compiler generated is refused, so its samples "
+                      "show no addresses. Run linescope with sudo, or let it launch the command.");
+        return NULL;
+    }
+    bool added;
+    struct block *block = cached_block(
+        decoder,
+        (struct place){NULL, hash_mix(hash_bytes(window.bytes, window.size), window.offset)},
+        &added);
+    if (added)
+        block_init_from_window(block, native_isa(), &window);
+    return block;
+}
+
+static bool is_vdso(const struct mapping *mapping)
+{
+    return mapping && strcmp(mapping->object->path, "[vdso]") == 0;
+}
+
+/* Never NULL: one without instructions stands for code that is not at hand. */
+static const struct block *block_at(struct decoder *decoder, struct process *process, uint64_t ip)
+{
+    static const struct block unknown = {.isa = &isa_x86_64};
+    const struct mapping *mapping = process_mapping(process, ip, FOR_CODE);
+    if (!mapping || is_vdso(mapping))
+        return &unknown;
+    /* Some compilers write through one mapping of a memfd, and run from another. */
+    bool is_generated = mapping->object->kind == OBJECT_ANONYMOUS ||
+                        (mapping->object->kind == OBJECT_FILE && (mapping->flags & MAP_SHARED) &&
+                         !program_for(decoder, mapping->object)->isa);
+    const struct block *generated =
+        is_generated ? generated_block(decoder, process, mapping, ip) : NULL;
+    if (generated || mapping->object->kind != OBJECT_FILE)
+        return generated ? generated : &unknown;
+    bool added;
+    struct place place = mapping_place(mapping, ip);
+    struct block *block = cached_block(decoder, place, &added);
+    if (added)
+        build_block(decoder, place, block);
+    return block->isa ? block : &unknown;
+}
+
+static struct moment moment_of(const struct sample *sample)
+{
+    struct moment moment = {.ip = sample->ip, .stack = sample->stack};
     uint64_t mask = sample->event->attr.sample_regs_user;
     for (size_t index = 0; index < sample->registers.count; index++, mask &= mask - 1) {
         int number = __builtin_ctzll(mask);
         if (number < MAX_REGISTERS) {
-            registers.known |= UINT64_C(1) << number;
-            registers.values[number] = words_at(&sample->registers, index);
+            moment.registers.known |= UINT64_C(1) << number;
+            moment.registers.values[number] = words_at(&sample->registers, index);
         }
     }
-    return registers;
+    return moment;
 }
 
 void decoder_decode(struct decoder *decoder, struct process *process, const struct sample *sample,
                     struct accesses *accesses)
 {
-    accesses->attribution = CODE_UNKNOWN;
-    accesses->count = 0;
-    struct place place = mapping_place(process_mapping(process, sample->ip, FOR_CODE), sample->ip);
+    struct moment moment = moment_of(sample);
+    block_accesses(block_at(decoder, process, sample->ip), &moment, accesses);
     /* The kernel's clock functions read only what no thread writes. */
-    if (place.object && place.object->kind == OBJECT_ANONYMOUS &&
-        strcmp(place.object->path, "[vdso]") == 0)
+    if (accesses->attribution == CODE_UNKNOWN &&
+        is_vdso(process_mapping(process, sample->ip, FOR_CODE)))
         accesses->attribution = NOT_MEMORY;
-    if (!place.object || place.object->kind != OBJECT_FILE)
-        return;
+}
 
-    if (decoder->blocks.count == MAX_CACHED_BLOCKS)
-        map_clear(&decoder->blocks);
-    bool added;
-    struct block_entry *entry = map_intern(&decoder->blocks, &place, &added);
-    if (added)
-        build_block(decoder, place, &entry->block);
-    struct registers registers = registers_of(sample);
-    block_accesses(&entry->block, sample->ip, &registers, accesses);
+struct access decoder_last_access(struct decoder *decoder, struct process *process,
+                                  const struct sample *sample)
+{
+    struct moment moment = moment_of(sample);
+    return block_last_access(block_at(decoder, process, sample->ip), &moment);
+}
+
+uint64_t decoder_next_address(struct decoder *decoder, struct process *process,
+                              const struct sample *sample)
+{
+    struct moment moment = moment_of(sample);
+    return block_next_address(block_at(decoder, process, sample->ip), &moment);
+}
+
+uint64_t decoder_user_ip(const struct sample *sample)
+{
+    return moment_of(sample).registers.values[X86_IP_REGISTER];
 }

@@ -16,6 +16,13 @@ void decoder_init(struct decoder *decoder, const struct naming_options *options)
 void decoder_deinit(struct decoder *decoder);
 void decoder_decode(struct decoder *decoder, struct process *process, const struct sample *sample,
                     struct accesses *accesses);
+/* As block_last_access and block_next_address, for the hits of breakpoints. */
+struct access decoder_last_access(struct decoder *decoder, struct process *process,
+                                  const struct sample *sample);
+uint64_t decoder_next_address(struct decoder *decoder, struct process *process,
+                              const struct sample *sample);
+/* Where a sample from kernel mode left the user's code, on x86. */
+uint64_t decoder_user_ip(const struct sample *sample);
 /* Opens the object's file while it can still be reached, and gives its build id or NULL. */
 const struct build_id *decoder_open(struct decoder *decoder, const struct object *object);
 

@@ -60,6 +60,7 @@ struct isa {
 
 /* NULL for an architecture without a decoder. */
 const struct isa *isa_for_elf_machine(unsigned machine);
+const struct isa *native_isa(void);
 /* The sample_regs_user mask that this machine's decoder needs; 0 if it has none. */
 uint64_t native_register_mask(void);
 

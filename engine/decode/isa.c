@@ -16,13 +16,20 @@ const struct isa *isa_for_elf_machine(unsigned machine)
     }
 }
 
-uint64_t native_register_mask(void)
+const struct isa *native_isa(void)
 {
 #if defined(__x86_64__)
-    return 0xff03ff; /* ax to flags, and r8 to r15 */
+    return &isa_x86_64;
 #elif defined(__aarch64__)
-    return 0xffffffff; /* x0 to x30, and sp */
+    return &isa_aarch64;
 #else
-    return 0;
+    return NULL;
 #endif
+}
+
+uint64_t native_register_mask(void)
+{
+    if (native_isa() == &isa_x86_64)
+        return 0xff03ff; /* ax to flags, and r8 to r15 */
+    return native_isa() ? 0x1ffffffff /* x0 to x30, sp and pc */ : 0;
 }

@@ -82,6 +82,7 @@ struct record {
             uint32_t pid, tid;
         } parent;
         struct {
+            const struct event *event; /* of a throttle too; may be NULL */
             uint64_t count;
             bool per_event; /* a recorder's closing sum of the losses that rings reported */
         } lost;

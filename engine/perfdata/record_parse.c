@@ -254,6 +254,9 @@ bool record_parse(const struct recording_info *info, const struct raw_record *ra
     record->misc = raw->misc;
     record->pid = record->tid = UNKNOWN_ID;
     record->time = event ? time_of(event, raw, info->swapped) : 0;
+    if (raw->type == PERF_RECORD_LOST || raw->type == PERF_RECORD_LOST_SAMPLES ||
+        raw->type == PERF_RECORD_THROTTLE)
+        record->lost.event = event;
     if (raw->type != PERF_RECORD_SAMPLE)
         return parse_sideband(raw_record_body(raw, info->swapped), record);
     if (!event)

@@ -11,6 +11,7 @@
 #define DRAIN_INTERVAL (50 * MILLISECOND)
 #define FLUSH_SIZE (64 * KIB)
 #define CENSUS_INTERVAL (200 * MILLISECOND)
+enum { HIT_STACK_SIZE = 1024 };
 enum { CENSUS_COST_RATIO = 100, MARKS_PER_SPOOL = 16, SAMPLES_TO_MISS = 100, UNDERSAMPLING = 8 };
 
 struct capture {
@@ -35,8 +36,11 @@ struct capture {
     int wake, ended;
     atomic_bool stopping;
 
+    pthread_mutex_t probing; /* held while breakpoints may be armed, or must not be */
+
     /* What other threads see. */
     pthread_mutex_t lock;
+    struct line_key wanted_focus;
     struct capture_status shown_status;
     struct notes notes;
     struct buffer output;
@@ -50,14 +54,21 @@ static void publish(struct capture *capture)
     status->is_stopped = capture->roster.is_stopped;
     status->command_pid =
         status->state == CAPTURE_RUNNING ? (uint32_t)MAX(capture->launch.pid, 0) : 0;
-    status->samples = capture->refiner.samples;
+    status->samples = capture->refiner.samples + capture->refiner.watch_hits;
     status->is_undersampled = capture->expected_samples > SAMPLES_TO_MISS &&
-                              (double)((status->samples + capture->refiner.lost) * UNDERSAMPLING) <
-                                  capture->expected_samples &&
+                              (double)((capture->refiner.samples + capture->refiner.lost) *
+                                       UNDERSAMPLING) < capture->expected_samples &&
                               status->state != CAPTURE_FILE_FULL;
     status->lost = capture->refiner.lost;
+    struct prober *prober = &capture->refiner.prober;
+
+    status->watches = prober->works;
     pthread_mutex_lock(&capture->lock);
+    prober->watcher.focus = capture->wanted_focus;
+    status->watched_pid = (uint32_t)capture->wanted_focus.pid;
+    status->watched_address = capture->wanted_focus.address;
     capture->shown_status = *status;
+    notes_add_all(&capture->notes, &prober->breakpoints.notes);
     notes_add_all(&capture->notes, &capture->own_notes);
     notes_add_all(&capture->notes, &capture->sampler.notes);
     notes_add_all(&capture->notes, &capture->refiner.decoder.notes);
@@ -83,10 +94,7 @@ static void write_to_file(struct capture *capture, const struct buffer *records)
         else
             size += raw.size;
     }
-    for (size_t at = size; at < records->count;
-         at += raw_record_at(records->items + at, false).size)
-        capture->refiner.samples -=
-            raw_record_at(records->items + at, false).type == PERF_RECORD_SAMPLE;
+    refiner_take_back(&capture->refiner, size);
     if (!writer_append(&capture->writer, records->items, size, &capture->status.error))
         end_as(capture, CAPTURE_FAILED);
     capture->status.bytes = capture->writer.overhead + capture->writer.data_size;
@@ -177,6 +185,23 @@ static void start_or_end_burst(struct capture *capture)
     }
 }
 
+/* Between bursts there are no samples for the hits to meet. */
+static uint64_t next_probe(const struct capture *capture)
+{
+    return capture->pacer.sampling ? capture->refiner.prober.next_round : UINT64_MAX;
+}
+
+static void probe(struct capture *capture)
+{
+    struct prober *prober = &capture->refiner.prober;
+    if (pthread_mutex_trylock(&capture->probing) != 0) {
+        prober->next_round = monotonic_now() + DRAIN_INTERVAL;
+        return;
+    }
+    prober_run_round(prober);
+    pthread_mutex_unlock(&capture->probing);
+}
+
 static void check_for_end(struct capture *capture, uint64_t now)
 {
     const struct capture_options *options = capture->options;
@@ -220,6 +245,7 @@ static void conclude(struct capture *capture)
         end_as(capture, CAPTURE_FAILED);
     }
     end_command(capture);
+    keeper_finish(&capture->refiner.keeper, &capture->own_notes);
 }
 
 static void announce_end(struct capture *capture)
@@ -234,6 +260,9 @@ static void *run_capture(void *argument)
 {
     struct capture *capture = argument;
     uint64_t next_drain = 0, next_census = 0;
+    if (!capture->options->without_breakpoints)
+        prober_start(&capture->refiner.prober,
+                     capture->options->call_graph != CALL_GRAPH_NONE ? HIT_STACK_SIZE : 0);
     while (capture->status.state == CAPTURE_RUNNING) {
         uint64_t now = monotonic_now();
         if (now >= next_drain) {
@@ -246,13 +275,18 @@ static void *run_capture(void *argument)
         }
         if (now >= pacer_next_change(&capture->pacer))
             start_or_end_burst(capture);
-        capture->status.duty = pacer_duty(&capture->pacer);
-        capture->status.cost = pacer_cost(&capture->pacer);
+        if (now >= next_probe(capture))
+            probe(capture);
+        capture->refiner.duty = capture->status.duty = pacer_duty(&capture->pacer);
+        capture->status.cost =
+            pacer_cost(&capture->pacer) +
+            (double)capture->refiner.prober.cost / (double)MAX(capture->status.elapsed, SECOND);
         check_for_end(capture, now);
         if (capture->status.state != CAPTURE_RUNNING)
             break;
         publish(capture);
-        uint64_t wake_at = MIN(next_drain, pacer_next_change(&capture->pacer));
+        uint64_t wake_at =
+            MIN(MIN(next_drain, next_probe(capture)), pacer_next_change(&capture->pacer));
         now = monotonic_now();
         doorbell_wait(capture->wake, capture->launch.output_fd,
                       wake_at > now ? (int)((wake_at - now) / MILLISECOND) + 1 : 0);
@@ -287,13 +321,13 @@ static enum capture_state start(struct capture *capture, const char *path)
         return CAPTURE_FAILED;
 
     status->started = monotonic_now();
-    if (!sampler_open(&capture->sampler, roster_thread_count(&capture->roster), options->rate,
-                      options->target.all_processes, error) ||
+    if (!sampler_open(&capture->sampler, roster_thread_count(&capture->roster), options, error) ||
         !roster_attach_all(&capture->roster, &capture->sampler, error))
         return CAPTURE_REFUSED;
     status->rate = capture->sampler.plan.rate;
     pacer_init(&capture->pacer, status->rate, status->started);
-    refiner_init(&capture->refiner, capture->info, status->rate, status->started);
+    refiner_init(&capture->refiner, capture->info, options, path != NULL, status->rate,
+                 status->started);
     if (options->target.pids.count) {
         array_each (pid, &capture->roster.pids)
             refiner_describe_process(&capture->refiner, *pid);
@@ -318,6 +352,7 @@ static struct capture *capture_create(const struct capture_options *options, con
         .status = {.command_status = -1, .duty = 1},
         .wake = doorbell_open(),
         .ended = doorbell_open(),
+        .probing = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     info_init(&capture->own_info);
@@ -393,12 +428,15 @@ void capture_destroy(struct capture *capture)
 
 void capture_watch(struct capture *capture, uint32_t pid, uint64_t address)
 {
-    (void)capture, (void)pid, (void)address;
+    pthread_mutex_lock(&capture->lock);
+    capture->wanted_focus = (struct line_key){pid, address};
+    pthread_mutex_unlock(&capture->lock);
+    doorbell_ring(capture->wake);
 }
 
 void capture_pause(struct capture *capture, bool paused)
 {
-    (void)capture, (void)paused;
+    (paused ? pthread_mutex_lock : pthread_mutex_unlock)(&capture->probing);
 }
 
 int capture_end_fd(const struct capture *capture)

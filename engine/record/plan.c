@@ -13,8 +13,24 @@ enum {
     EVENTS_PER_THREAD = 2,
     MAX_THREADS_TO_REOPEN = 128,
     MAX_RING_PAGES = 128,
-    MAX_THREAD_RING_PAGES = 16
+    MAX_THREAD_RING_PAGES = 16,
+    RING_GROWTH_FOR_STACKS = 8,
+    MAX_PAGES_OF_ALL_RINGS = 16384,
+    RING_PAGE_SIZE = 4096, /* at least */
+    FILLS_PER_SECOND = 3,  /* a ring lasts through several drains that come late */
+    SAMPLE_SIZE = 256,
+    LARGEST_STACK = 8192,
+    SMALLEST_STACK = 256,
 };
+
+static uint32_t stack_size_for(const struct plan *plan, size_t cpus)
+{
+    size_t by_cap = MAX_STACK_BYTES_PER_SECOND / (plan->rate * cpus);
+    size_t by_ring = plan->ring_pages * RING_PAGE_SIZE * FILLS_PER_SECOND / plan->rate;
+    size_t size =
+        MIN(MIN(by_cap, by_ring - MIN(by_ring, (size_t)SAMPLE_SIZE)), (size_t)LARGEST_STACK);
+    return size < SMALLEST_STACK ? 0 : (uint32_t)size & ~7U;
+}
 
 static uint32_t prime_at_most(uint32_t limit)
 {
@@ -52,8 +68,15 @@ struct plan plan_capture(const struct plan_input *input)
         plan.ring_pages = MAX_THREAD_RING_PAGES;
         plan.descriptors = plan.ring_count * EVENTS_PER_THREAD;
     }
-    while (plan.ring_pages > 1 && plan.ring_count * (plan.ring_pages + 1) > input->lockable_pages)
+    if (input->copies_stacks)
+        plan.ring_pages *= RING_GROWTH_FOR_STACKS;
+    /* Some is left for the breakpoints, and for threads that start later. */
+    size_t room =
+        MIN(input->lockable_pages - input->lockable_pages / 16,
+            MAX((size_t)MAX_PAGES_OF_ALL_RINGS, plan.ring_count * (MAX_THREAD_RING_PAGES + 1)));
+    while (plan.ring_pages > 1 && plan.ring_count * (plan.ring_pages + 1) > room)
         plan.ring_pages /= 2;
+    plan.stack_size = input->copies_stacks ? stack_size_for(&plan, cpus) : 0;
     return plan;
 }
 

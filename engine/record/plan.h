@@ -7,6 +7,7 @@ enum {
     DEFAULT_RATE = 499, /* prime, so that it does not beat with the target's own timers */
     MAX_SAMPLES_PER_SECOND = 50000,
     MAX_EVENT_DESCRIPTORS = 4096,
+    MAX_STACK_BYTES_PER_SECOND = 64 << 20,
 };
 
 enum layout {
@@ -18,6 +19,7 @@ enum layout {
 struct plan_input {
     size_t cpus, threads;
     bool may_sample_cpus;
+    bool copies_stacks;
     uint32_t wanted_rate; /* 0 for the default */
     size_t descriptor_limit;
     size_t lockable_pages;
@@ -29,6 +31,7 @@ struct plan {
     size_t max_threads; /* that can be attached one by one */
     size_t descriptors; /* for the threads of now */
     size_t ring_count, ring_pages;
+    uint32_t stack_size; /* bytes copied with each sample; 0 if too few would fit */
 };
 
 struct plan plan_capture(const struct plan_input *input);

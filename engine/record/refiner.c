@@ -2,10 +2,16 @@
 
 #include "engine/record/procfs.h"
 
+#include <linux/hw_breakpoint.h>
 #include <sys/mman.h>
 #include <time.h>
 
-enum { SAVED_EVENT_ID = 1, MAX_SAMPLE_SOURCES = 65536 };
+enum {
+    SAVED_EVENT_ID = 1,
+    WATCH_EVENT_ID,
+    MAX_SAMPLE_SOURCES = 65536,
+    MAX_CHAINS_PER_SECOND = 8000
+};
 
 struct sample_source {
     struct {
@@ -14,7 +20,26 @@ struct sample_source {
     uint64_t id, time;
 };
 
-void refiner_init(struct refiner *refiner, struct recording_info *info, uint32_t rate,
+static void add_watch_hit(void *context, struct record *hit, const struct accesses *accesses);
+
+/* All watchpoints are saved as one event of their own, so that no reader takes them for time. */
+static const struct event *declare_watch_event(struct recording_info *info,
+                                               struct perf_event_attr attr)
+{
+    attr.type = PERF_TYPE_BREAKPOINT;
+    attr.config = 0;
+    attr.sample_period = 1;
+    attr.bp_type = HW_BREAKPOINT_RW;
+    attr.bp_len = WATCHED_WORD;
+    attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = attr.comm_exec = attr.task = 0;
+    struct event *event = info_add_event(info, &attr);
+    event->name = copy_text("watchpoints");
+    info_add_event_id(info, event, WATCH_EVENT_ID);
+    return event;
+}
+
+void refiner_init(struct refiner *refiner, struct recording_info *info,
+                  const struct capture_options *options, bool is_for_file, uint32_t rate,
                   uint64_t start_time)
 {
     const struct perf_event_attr attr = {
@@ -24,7 +49,8 @@ void refiner_init(struct refiner *refiner, struct recording_info *info, uint32_t
         .sample_period = SECOND / rate,
         .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                        PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-                       PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC,
+                       PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC |
+                       (options->call_graph != CALL_GRAPH_NONE ? PERF_SAMPLE_CALLCHAIN : 0),
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .mmap = 1,
@@ -42,21 +68,47 @@ void refiner_init(struct refiner *refiner, struct recording_info *info, uint32_t
     info_add_event_id(info, event, SAVED_EVENT_ID);
 
     *refiner = (struct refiner){
-        .saved_event = event, .naming = {.target_is_live = true}, .time = start_time};
+        .saved_event = event, .naming = {.target_is_live = true}, .time = start_time, .duty = 1};
+    if (!options->without_breakpoints)
+        refiner->watch_event = declare_watch_event(info, attr);
     objects_init(&refiner->objects);
     machine_init(&refiner->machine, &refiner->objects);
     decoder_init(&refiner->decoder, &refiner->naming);
+    unwinder_init(&refiner->unwinder, &refiner->naming);
+    prober_init(&refiner->prober, &refiner->machine, &refiner->decoder, info_line_size(info));
+    refiner->prober.on_hit = add_watch_hit;
+    refiner->prober.context = refiner;
+    keeper_init(&refiner->keeper, &refiner->naming, is_for_file && !options->without_copies);
     map_init_for(&refiner->sample_sources, struct sample_source);
 }
 
 void refiner_deinit(struct refiner *refiner)
 {
+    keeper_deinit(&refiner->keeper);
+    prober_deinit(&refiner->prober);
+    unwinder_deinit(&refiner->unwinder);
     decoder_deinit(&refiner->decoder);
     machine_deinit(&refiner->machine);
     objects_deinit(&refiner->objects);
     map_deinit(&refiner->sample_sources);
     array_free(&refiner->out);
     array_free(&refiner->payload);
+    array_free(&refiner->waiting_hits);
+}
+
+static void release_hits(struct refiner *refiner, uint64_t until)
+{
+    struct buffer *hits = &refiner->waiting_hits;
+    size_t size = 0;
+    while (size < hits->count &&
+           load_u64(hits->items + size + refiner->watch_event->layout.time, false) <= until) {
+        size += raw_record_at(hits->items + size, false).size;
+        refiner->watch_hits++;
+    }
+    if (!size)
+        return;
+    put_bytes(&refiner->out, hits->items, size);
+    memmove(hits->items, hits->items + size, hits->count -= size);
 }
 
 /* Times never go back, so that a replay sorts into the very order of the live run. */
@@ -64,6 +116,7 @@ static void save(void *context, struct record *record)
 {
     struct refiner *refiner = context;
     refiner->time = record->time = MAX(refiner->time, record->time);
+    release_hits(refiner, record->time);
     record_write(&refiner->out, refiner->saved_event, record);
 }
 
@@ -121,6 +174,48 @@ static bool is_from_second_clock(struct refiner *refiner, const struct record *r
     return false;
 }
 
+static void set_accesses(struct refiner *refiner, struct sample *sample,
+                         const struct accesses *accesses)
+{
+    accesses_fill_sample(accesses, sample);
+    refiner->payload.count = 0;
+    accesses_write(&refiner->payload, accesses, sample->ip);
+    sample->payload = cursor_over(refiner->payload.items, refiner->payload.count, false);
+}
+
+/* On many busy CPUs, only some samples get a chain. */
+static void unwind(struct refiner *refiner, struct record *record)
+{
+    if (!record->sample.stack.at || refiner->unwinding_paid > record->time + SECOND / 100)
+        return;
+    refiner->unwinding_paid =
+        MAX(refiner->unwinding_paid, record->time) + SECOND / MAX_CHAINS_PER_SECOND;
+    unwinder_unwind(&refiner->unwinder, machine_process(&refiner->machine, record->pid),
+                    &record->sample);
+}
+
+static void keep_binaries(struct refiner *refiner, struct process *process,
+                          const struct sample *sample)
+{
+    keeper_add(&refiner->keeper, process_mapping(process, sample->ip, FOR_CODE));
+    for (size_t index = 0; index < sample->chain.count; index++)
+        keeper_add(&refiner->keeper,
+                   process_mapping(process, words_at(&sample->chain, index), FOR_CODE));
+}
+
+static void add_watch_hit(void *context, struct record *hit, const struct accesses *accesses)
+{
+    struct refiner *refiner = context;
+    struct process *process = machine_process(&refiner->machine, hit->pid);
+    if (hit->sample.stack.at)
+        unwinder_unwind(&refiner->unwinder, process, &hit->sample);
+    keep_binaries(refiner, process, &hit->sample);
+    set_accesses(refiner, &hit->sample, accesses);
+    hit->misc = PERF_RECORD_MISC_USER;
+    hit->time = MAX(hit->time, refiner->time);
+    record_write(&refiner->waiting_hits, refiner->watch_event, hit);
+}
+
 static void add_sample(struct refiner *refiner, struct record *record)
 {
     if (is_from_second_clock(refiner, record))
@@ -130,12 +225,13 @@ static void add_sample(struct refiner *refiner, struct record *record)
 
     struct sample *sample = &record->sample;
     struct accesses accesses;
-    decoder_decode(&refiner->decoder, machine_process(&refiner->machine, record->pid), sample,
-                   &accesses);
-    accesses_fill_sample(&accesses, sample);
-    refiner->payload.count = 0;
-    accesses_write(&refiner->payload, &accesses, sample->ip);
-    sample->payload = cursor_over(refiner->payload.items, refiner->payload.count, false);
+    struct process *process = machine_process(&refiner->machine, record->pid);
+    decoder_decode(&refiner->decoder, process, sample, &accesses);
+    prober_add_sample(&refiner->prober, record, &accesses);
+    unwind(refiner, record);
+    keep_binaries(refiner, process, sample);
+    set_accesses(refiner, sample, &accesses);
+    sample->period = (uint64_t)((double)sample->period / refiner->duty);
     save(refiner, record);
     refiner->samples++;
 }
@@ -159,6 +255,19 @@ void refiner_add(struct refiner *refiner, struct record *record)
         break;
     default:
         break;
+    }
+}
+
+void refiner_take_back(struct refiner *refiner, size_t offset)
+{
+    while (offset < refiner->out.count) {
+        struct raw_record raw = raw_record_at(refiner->out.items + offset, false);
+        if (raw.type == PERF_RECORD_SAMPLE &&
+            load_u64(raw.bytes + RECORD_HEADER_SIZE, false) == WATCH_EVENT_ID)
+            refiner->watch_hits--;
+        else if (raw.type == PERF_RECORD_SAMPLE)
+            refiner->samples--;
+        offset += raw.size;
     }
 }
 

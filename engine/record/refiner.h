@@ -1,22 +1,31 @@
 /* Turns the kernel's records into those that we save: decoded, in order, and under one id. */
 #pragma once
 
-#include "engine/decode/decoder.h"
+#include "engine/capture.h"
+#include "engine/probe/prober.h"
+#include "engine/record/keeper.h"
+#include "engine/unwind/unwinder.h"
 
 struct refiner {
-    const struct event *saved_event;
+    const struct event *saved_event, *watch_event;
     struct naming_options naming;
     struct objects objects;
     struct machine machine;
     struct decoder decoder;
+    struct unwinder unwinder;
+    struct prober prober;
+    struct keeper keeper;
     struct map sample_sources;
     struct buffer out, payload;
-    uint64_t time;
-    uint64_t samples, lost;
+    struct buffer waiting_hits; /* they are ahead of the samples, which come late to be in order */
+    uint64_t time, unwinding_paid;
+    double duty; /* the part of the time that samples stand for */
+    uint64_t samples, watch_hits, lost;
 };
 
-/* Declares the saved event in `info`. */
-void refiner_init(struct refiner *refiner, struct recording_info *info, uint32_t rate,
+/* Declares the saved events in `info`. */
+void refiner_init(struct refiner *refiner, struct recording_info *info,
+                  const struct capture_options *options, bool is_for_file, uint32_t rate,
                   uint64_t start_time);
 void refiner_deinit(struct refiner *refiner);
 /* These append to `out`. */
@@ -24,6 +33,8 @@ void refiner_add(struct refiner *refiner, struct record *record);
 void refiner_describe_process(struct refiner *refiner, uint32_t pid);
 /* After a time without events: each process is looked up again at its next sample. */
 void refiner_expect_changes(struct refiner *refiner);
+/* The records of `out` from that offset on were not saved after all. */
+void refiner_take_back(struct refiner *refiner, size_t offset);
 void refiner_end_round(struct refiner *refiner);
 /* Repeats all that later records rest on, so that the earlier ones can be dropped. */
 void refiner_restate(struct refiner *refiner);

@@ -55,8 +55,13 @@ static struct perf_event_attr attr_for(const struct sampler *sampler, unsigned r
         .config = is_clock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
         .sample_period = SECOND / sampler->plan.rate,
         .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | (registers ? PERF_SAMPLE_REGS_USER : 0),
+                       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                       (registers ? PERF_SAMPLE_REGS_USER : 0) |
+                       (sampler->call_graph == CALL_GRAPH_DWARF ? PERF_SAMPLE_STACK_USER : 0) |
+                       (sampler->call_graph == CALL_GRAPH_FP ? PERF_SAMPLE_CALLCHAIN : 0),
         .sample_regs_user = registers,
+        .sample_stack_user = sampler->call_graph == CALL_GRAPH_DWARF ? sampler->plan.stack_size : 0,
+        .exclude_callchain_kernel = sampler->call_graph == CALL_GRAPH_FP,
         .disabled = is_clock && !sampler->enabled,
         .inherit = roles && sampler->plan.layout == LAYOUT_PER_THREAD_AND_CPU,
         .exclude_kernel = 1,
@@ -144,20 +149,33 @@ static bool open_cpus(struct sampler *sampler, struct error *error)
     return map_rings(sampler, sampler->sources.items, sampler->sources.count, error);
 }
 
-bool sampler_open(struct sampler *sampler, size_t threads, uint32_t wanted_rate, bool needs_cpus,
+bool sampler_open(struct sampler *sampler, size_t threads, const struct capture_options *options,
                   struct error *error)
 {
+    uint32_t wanted_rate = options->rate;
     size_t descriptor_limit = raise_descriptor_limit();
     if (!may_sample_at_all(error))
         return false;
     bool may_sample_cpus = may_sample_cpu(sampler->cpus.items[0], error);
-    if (needs_cpus && !may_sample_cpus)
+    if (options->target.all_processes && !may_sample_cpus)
         return false;
 
-    sampler->limits = (struct plan_input){sampler->cpus.count, threads,
-                                          may_sample_cpus,     wanted_rate,
-                                          descriptor_limit,    lockable_pages(sampler->cpus.count)};
+    sampler->limits = (struct plan_input){sampler->cpus.count,
+                                          threads,
+                                          may_sample_cpus,
+                                          options->call_graph == CALL_GRAPH_DWARF && native_isa(),
+                                          wanted_rate,
+                                          descriptor_limit,
+                                          lockable_pages(sampler->cpus.count)};
     sampler->plan = plan_capture(&sampler->limits);
+    sampler->call_graph = options->call_graph;
+    if (options->call_graph == CALL_GRAPH_DWARF && !sampler->plan.stack_size) {
+        sampler->call_graph = CALL_GRAPH_FP;
+        notes_add(
+            &sampler->notes,
+            "There is no room for copies of stacks, so call chains follow frame pointers, and are "
+            "wrong in code without them. Lower the rate with -F, or raise `ulimit -l`.");
+    }
     if (sampler->plan.rate < wanted_rate)
         notes_add(
             &sampler->notes,
@@ -270,6 +288,7 @@ void sampler_resume(struct sampler *sampler, size_t threads)
     struct plan plan = plan_capture(&sampler->limits);
     if (plan.layout == LAYOUT_PER_THREAD) {
         close_sources(sampler);
+        plan.stack_size = MAX(plan.stack_size, sizeof(uint64_t)); /* the layout of samples stays */
         sampler->plan = plan;
     }
 }

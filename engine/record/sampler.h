@@ -1,6 +1,7 @@
 /* The clock events and rings of a capture, in the layout that its plan chose. */
 #pragma once
 
+#include "engine/capture.h"
 #include "engine/record/plan.h"
 #include "engine/record/ring.h"
 
@@ -17,6 +18,7 @@ struct sampler {
     struct id_list cpus, attached_tids;
     ARRAY(struct source) sources; /* those of the CPUs come first */
     struct recording_info layout; /* how the kernel's records are laid out */
+    enum call_graph call_graph;
     bool enabled;
     bool is_detached; /* no thread is attached, or gets attached, for now */
     struct notes notes;
@@ -25,7 +27,7 @@ struct sampler {
 void sampler_init(struct sampler *sampler);
 void sampler_deinit(struct sampler *sampler);
 /* Plans, and opens what each CPU needs. Raises the descriptor limit. */
-bool sampler_open(struct sampler *sampler, size_t threads, uint32_t wanted_rate, bool needs_cpus,
+bool sampler_open(struct sampler *sampler, size_t threads, const struct capture_options *options,
                   struct error *error);
 /* A thread that is attached already, has gone, or exceeds the plan is no failure. */
 bool sampler_attach(struct sampler *sampler, uint32_t pid, uint32_t tid, struct error *error);

@@ -1,5 +1,6 @@
 """Having nothing to show is a normal state: every output says why, and what to do next."""
 import errno
+import json
 import os
 import re
 import shlex
@@ -183,10 +184,13 @@ def test_stopped_target(me):
         assert "kill -CONT" in notes(me.report("-p", target.pid, "--duration", 0.5))
 
 
-def test_code_without_a_file_does_not_look_clean(me):
-    result = me.report("--fail-above", 50, "--duration", 0.3, "--", me.program("generated_code"),
-                       status=1)
-    assert "JIT compiler" in notes(result) and "No sharing" not in notes(result)
+def test_code_that_cannot_be_read_does_not_look_clean(me):
+    done = me.run(errno.EPERM, me.linescope, "report", "--json", "--fail-above", 50, "--duration",
+                  0.3, "--", me.program("generated_code"), program=me.program("refuse_sampling"),
+                  env={"REFUSE_READING": "1"}, status=1)
+    result = json.loads(done.out)
+    assert "a JIT compiler generated is refused" in notes(result)
+    assert "No sharing" not in notes(result)
 
 
 def test_threads_too_short_to_sample_do_not_look_asleep(confined):

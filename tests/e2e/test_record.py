@@ -14,7 +14,7 @@ from support import find_perf, notes
 from terminal import Terminal, wait_until
 
 NAMES = {"data", "region", "region_offset", "explanation", "advice", "field", "variable", "symbol",
-         "function", "source", "source_path"}
+         "function", "source", "source_path", "chains", "caller"}
 
 
 def without_names(value):
@@ -27,8 +27,8 @@ def without_names(value):
 
 def perf_script(path, *flags):
     perf = find_perf() or pytest.skip("perf is not installed")
-    done = subprocess.run([perf, "script", "-f", "-i", path, *flags], capture_output=True,
-                          text=True)
+    done = subprocess.run([perf, "script", "-f", "-G", "-i", path, *flags],
+                          capture_output=True, text=True)
     assert done.returncode == 0 and not done.stderr, done.stderr
     return done.stdout.splitlines()
 
@@ -38,11 +38,12 @@ def test_perf_script_reads_every_sample_with_its_address(user):
         path = user.record(target, 0.6)
     result = user.report(path)
     assert len(perf_script(path)) == result["totals"]["samples"]
-    rows = collections.Counter(tuple(row.split()) for row in perf_script(path, "-F", "tid,addr"))
+    rows = collections.Counter(tuple(row.split())
+                               for row in perf_script(path, "-F", "tid,event,addr"))
     (line,) = result["lines"]
     for access in line["accesses"]:
         address = f"{int(line['address'], 16) + access['offset']:x}"
-        assert rows[str(access["tids"][0]), address] == access["samples"] > 0
+        assert rows[str(access["tids"][0]), "cpu-clock:u:", address] == access["samples"] > 0
     assert any(row.endswith(" produce") for row in perf_script(path, "-F", "ip,sym"))
 
 
@@ -96,7 +97,7 @@ def test_max_size_bounds_the_file(user):
 
 def test_only_names_are_lost_with_the_binary(me):
     program = me.program("mixed")
-    me.run("record", "--duration", 0.6, program)
+    me.run("record", "--no-buildid-cache", "--duration", 0.6, program)
     named = me.report()
     assert named["lines"][0]["accesses"][0]["symbol"] == "count"
     for replacement, cause in ("true_counter", "build id differs"), (None, "No such file"):
@@ -108,6 +109,28 @@ def test_only_names_are_lost_with_the_binary(me):
         assert bare["totals"] == named["totals"]
         assert {access["symbol"] for access in bare["lines"][0]["accesses"]} == {None}
         assert cause in notes(bare)
+
+
+def test_names_outlive_a_rebuild_in_place(user):
+    program = user.program("mixed")
+    user.run("record", "--duration", 0.6, program)
+    named = user.report()
+    program.write_bytes(user.program("true_counter").read_bytes())
+    assert user.report() == named
+    assert named["lines"][0]["accesses"][0]["symbol"] == "count"
+
+
+@pytest.mark.parametrize("flags, depth", [
+    ([], 3), (["--call-graph", "DWARF,4096"], 3), (["--call-graph", "fp"], 1),
+    (["--call-graph", "none"], 0)])
+def test_chains_are_saved_and_stacks_are_not(user, flags, depth):
+    with user.workload("false_atomic") as target:
+        path = user.record(target, 0.6, *flags)
+    chains = user.report(path)["lines"][0]["accesses"][0]["chains"]
+    frames = chains[0]["frames"] if chains else []
+    assert len(frames) >= depth
+    assert [frame["symbol"] for frame in frames[:1]] == ["produce"][:depth]
+    assert path.stat().st_size < 400 * user.report(path)["totals"]["samples"] + 20000
 
 
 def body(screen):

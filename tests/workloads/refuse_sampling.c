@@ -1,4 +1,5 @@
-/* Runs a command under a seccomp filter that fails perf_event_open with the given errno. */
+/* Runs a command under a seccomp filter that fails perf_event_open with the given errno.
+ * With REFUSE_READING in the environment, it fails process_vm_readv instead, as Yama does. */
 #include "workload.h"
 
 #include <linux/filter.h>
@@ -11,7 +12,8 @@ int main(int count, char **arguments)
     must(count > 2, "usage: refuse_sampling ERRNO COMMAND...");
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+                 getenv("REFUSE_READING") ? SYS_process_vm_readv : SYS_perf_event_open, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)strtol(arguments[1], NULL, 10)),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

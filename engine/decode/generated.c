@@ -1,0 +1,54 @@
+#include "engine/decode/generated.h"
+
+#include <sys/uio.h>
+
+enum { TRIED_STARTS = 32 };
+
+bool code_window_read(struct code_window *window, uint32_t pid, const struct mapping *mapping,
+                      uint64_t address)
+{
+    window->offset = MIN(address - mapping->start, (uint64_t)WINDOW_BEFORE);
+    struct iovec own = {window->bytes,
+                        window->offset + MIN(mapping->end - address, (uint64_t)WINDOW_AFTER)};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it points into another process */
+    struct iovec remote = {(void *)(uintptr_t)(address - window->offset), own.iov_len};
+    ssize_t size = process_vm_readv((pid_t)pid, &own, 1, &remote, 1, 0);
+    window->size = (size_t)MAX(size, 0);
+    return window->size > window->offset;
+}
+
+/* Decodings from different offsets soon fall into step. This is the first place where all have. */
+static size_t agreed_start(const struct isa *isa, const struct code_window *window)
+{
+    uint8_t sizes[WINDOW_BEFORE + 1] = {0}, passes[WINDOW_BEFORE + 1] = {0}, arrivals = 0;
+    bool arrives[WINDOW_BEFORE + MAX_INSTRUCTION_SIZE] = {0};
+    arrives[window->offset] = true;
+    for (size_t at = window->offset; at-- > 0;) {
+        struct instruction instruction;
+        if (isa->decode(window->bytes + at, window->size - at, &instruction)) {
+            sizes[at] = instruction.size;
+            arrives[at] = arrives[at + instruction.size];
+        }
+    }
+    /* At the start of its mapping, code can begin nowhere else. */
+    size_t starts = window->offset < WINDOW_BEFORE && arrives[0] ? 1 : TRIED_STARTS;
+    for (size_t start = 0; start < MIN(starts, window->offset); start++) {
+        arrivals += arrives[start];
+        for (size_t at = start; arrives[start] && at < window->offset; at += sizes[at])
+            passes[at]++;
+    }
+    size_t at = arrivals ? 0 : window->offset;
+    while (at < window->offset && passes[at] != arrivals)
+        at++;
+    return at;
+}
+
+void block_init_from_window(struct block *block, const struct isa *isa,
+                            const struct code_window *window)
+{
+    size_t start = agreed_start(isa, window), size = window->size - start;
+    struct function_code code;
+    function_code_init(&code, isa, memcpy(allocate(size, 1), window->bytes + start, size), size);
+    block_init(block, &code, window->offset - start);
+    function_code_deinit(&code);
+}

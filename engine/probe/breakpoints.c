@@ -1,0 +1,194 @@
+#include "engine/probe/breakpoints.h"
+
+#include "engine/decode/instruction.h"
+#include "engine/record/permission.h"
+#include "engine/record/ring.h"
+#include "engine/system.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+/*
+ * Each descriptor stops by itself after a few hits. But where hits in the kernel may not be
+ * counted, they still trap, and a thread whose read() fills the word all but stands still while it
+ * is armed. So that time is kept short, and all of it counts as lost.
+ */
+#define UNGUARDED_WINDOW (400 * MICROSECOND)
+#define GUARDED_WINDOW (2 * MILLISECOND)
+#define BACKSTOP_TIME (4 * MILLISECOND)
+#define COST_PER_HIT (20 * MICROSECOND)
+#define COST_PER_DESCRIPTOR (15 * MICROSECOND)
+enum { RING_PAGES = 8, GUARDED_PART = 10 /* for loading the registers at context switches */ };
+
+/* The breakpoints hang on a clock, which disarms them should we be stopped meanwhile. */
+struct armed_thread {
+    int clock, slots[BREAKPOINT_SLOTS];
+    size_t count;
+    struct ring ring;
+};
+
+static struct perf_event_attr breakpoint_attr(const struct breakpoints *breakpoints,
+                                              enum trigger trigger, uint64_t address)
+{
+    static const uint32_t types[] = {HW_BREAKPOINT_W, HW_BREAKPOINT_RW, HW_BREAKPOINT_X};
+    struct perf_event_attr attr = breakpoints->attr;
+    attr.bp_type = types[trigger];
+    attr.bp_addr = address;
+    attr.bp_len = trigger == ON_EXECUTE ? sizeof(long) : WATCHED_WORD;
+    return attr;
+}
+
+static bool fires_on_own_word(const struct breakpoints *breakpoints)
+{
+    volatile uint64_t word = 0;
+    uint64_t hits = 0;
+    struct perf_event_attr attr = breakpoint_attr(breakpoints, ON_WRITE, (uintptr_t)&word);
+    attr.disabled = 0;
+    int fd = event_open(&attr, 0, -1);
+    if (fd < 0)
+        return false;
+    word = 1;
+    bool fired = read(fd, &hits, sizeof(hits)) == sizeof(hits) && hits;
+    close(fd);
+    errno = 0;
+    return fired;
+}
+
+bool breakpoints_init(struct breakpoints *breakpoints, uint32_t stack_size)
+{
+    *breakpoints = (struct breakpoints){
+        .attr = {
+            .type = PERF_TYPE_BREAKPOINT,
+            .size = WRITTEN_ATTR_SIZE,
+            .sample_period = 1,
+            .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+                           PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
+                           (stack_size ? PERF_SAMPLE_STACK_USER : 0),
+            .sample_regs_user = native_register_mask(),
+            .sample_stack_user = stack_size,
+            .disabled = 1,
+            .exclude_hv = 1,
+            .use_clockid = 1,
+            .clockid = CLOCK_MONOTONIC,
+        }};
+    info_init(&breakpoints->layout);
+    info_add_event(&breakpoints->layout, &breakpoints->attr);
+
+    const char *cause = "they are supported on x86-64 only";
+    if (native_isa() == &isa_x86_64) {
+        breakpoints->attr.exclude_kernel = !fires_on_own_word(breakpoints);
+        if (!breakpoints->attr.exclude_kernel || fires_on_own_word(breakpoints))
+            return true;
+        cause = errno ? strerror(errno) : "this host accepts them, but they never fire";
+    }
+    notes_add(&breakpoints->notes,
+              "Watchpoints are off (%s), so a thread that writes seldom can go unseen.", cause);
+    return false;
+}
+
+void breakpoints_deinit(struct breakpoints *breakpoints)
+{
+    info_deinit(&breakpoints->layout);
+    notes_deinit(&breakpoints->notes);
+}
+
+static void note_refusal(struct breakpoints *breakpoints, const struct probe *probe)
+{
+    if (errno == ENOSPC)
+        notes_add(&breakpoints->notes,
+                  "A debugger or another profiler holds debug registers of process %u, so "
+                  "watchpoints cover less of it or none.",
+                  probe->pid);
+    else if (errno != ESRCH)
+        notes_add(&breakpoints->notes, "Some watchpoints could not be set (%s).", strerror(errno));
+}
+
+static bool open_thread(const struct breakpoints *breakpoints, enum trigger trigger,
+                        const struct probe *probe, struct armed_thread *thread)
+{
+    struct perf_event_attr attr = breakpoints->attr;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_TASK_CLOCK;
+    attr.sample_period = BACKSTOP_TIME;
+    *thread = (struct armed_thread){.clock = event_open(&attr, (int)probe->tid, -1)};
+    if (thread->clock < 0 || !ring_init(&thread->ring, thread->clock, RING_PAGES))
+        return false;
+    slice_each (address, probe->addresses, probe->count) {
+        attr = breakpoint_attr(breakpoints, trigger, *address);
+        int fd = event_open_in_group(&attr, (int)probe->tid, -1, thread->clock);
+        if (fd < 0)
+            return false;
+        thread->slots[thread->count++] = fd;
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, thread->clock) != 0 ||
+            ioctl(fd, PERF_EVENT_IOC_REFRESH, HITS_PER_BREAKPOINT) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A descriptor is never armed twice: a spent one would trap without end, and count nothing. */
+static void close_thread(struct armed_thread *thread)
+{
+    slice_each (fd, thread->slots, thread->count)
+        close(*fd);
+    ring_deinit(&thread->ring);
+    close_if_open(&thread->clock);
+}
+
+/* Gives the time from before the first was armed until after the last was disarmed. */
+static uint64_t arm_for(const struct armed_thread *threads, size_t count, uint64_t window)
+{
+    uint64_t start = monotonic_now();
+    slice_each (thread, threads, count)
+        if (thread->count)
+            ioctl(thread->clock, PERF_EVENT_IOC_REFRESH, 1);
+    nanosleep(&(struct timespec){.tv_nsec = (long)window}, NULL);
+    slice_each (thread, threads, count)
+        if (thread->count)
+            ioctl(thread->clock, PERF_EVENT_IOC_DISABLE, 0);
+    return monotonic_now() - start;
+}
+
+uint64_t breakpoints_run(struct breakpoints *breakpoints, const struct probes *probes,
+                         void (*on_hit)(void *context, struct record *hit), void *context)
+{
+    struct armed_thread threads[MAX_PROBED_THREADS];
+    bool is_guarded = probes->trigger == ON_EXECUTE || !breakpoints->attr.exclude_kernel;
+    size_t most_slots = 0;
+    for (size_t index = 0; index < probes->count; index++) {
+        const struct probe *probe = &probes->items[index];
+        if (!open_thread(breakpoints, probes->trigger, probe, &threads[index]))
+            note_refusal(breakpoints, probe);
+
+        most_slots = MAX(most_slots, threads[index].count);
+    }
+    uint64_t armed =
+        most_slots ? arm_for(threads, probes->count, is_guarded ? GUARDED_WINDOW : UNGUARDED_WINDOW)
+                   : 0;
+
+    struct order order = {0};
+    size_t most_hits = 0;
+    slice_each (thread, threads, probes->count) {
+        size_t before = order.queue.count;
+        ring_drain(&thread->ring, &breakpoints->layout, &order);
+        most_hits = MAX(most_hits, order.queue.count - before);
+        close_thread(thread);
+    }
+    order_release_all(&order);
+    for (const uint8_t *bytes; (bytes = order_pop(&order));) {
+        struct raw_record raw = raw_record_at(bytes, false);
+        struct record hit;
+        /* The clock's own sample has no address. */
+        if (raw.type == PERF_RECORD_SAMPLE && record_parse(&breakpoints->layout, &raw, &hit) &&
+            hit.sample.address)
+            on_hit(context, &hit);
+    }
+    order_deinit(&order);
+    uint64_t for_hits = most_hits * COST_PER_HIT;
+    return (most_slots + 1) * COST_PER_DESCRIPTOR +
+           (is_guarded ? for_hits + MIN(armed, BACKSTOP_TIME) / GUARDED_PART
+                       : MAX(for_hits, armed));
+}

@@ -1,0 +1,106 @@
+#include "engine/probe/prober.h"
+
+#include <time.h>
+
+#define ROUND_INTERVAL (10 * MILLISECOND)
+#define IDLE_INTERVAL (50 * MILLISECOND)
+#define SAVINGS (1500 * MILLISECOND) /* of budget that may be spent at once */
+/* One part in so many: of the time of any of the target's threads, and of one CPU for us. */
+enum { TARGET_PART = 150, OWN_PART = 60 };
+
+void prober_init(struct prober *prober, struct machine *machine, struct decoder *decoder,
+                 uint32_t line_size)
+{
+    *prober = (struct prober){.decoder = decoder, .next_round = UINT64_MAX};
+    watcher_init(&prober->watcher, machine, line_size);
+    doubts_init(&prober->doubts);
+}
+
+void prober_deinit(struct prober *prober)
+{
+    breakpoints_deinit(&prober->breakpoints);
+    watcher_deinit(&prober->watcher);
+    doubts_deinit(&prober->doubts);
+}
+
+void prober_start(struct prober *prober, uint32_t stack_size)
+{
+    prober->works = breakpoints_init(&prober->breakpoints, stack_size);
+    prober->next_round = prober->works ? 0 : UINT64_MAX;
+}
+
+void prober_add_sample(struct prober *prober, const struct record *record,
+                       struct accesses *accesses)
+{
+    if (!prober->works)
+        return;
+    doubts_add_sample(&prober->doubts, record, accesses);
+    watcher_add_sample(&prober->watcher, record, accesses);
+}
+
+static void add_execution(void *context, struct record *hit)
+{
+    struct prober *prober = context;
+    doubts_add_hit(&prober->doubts, prober->decoder,
+                   machine_process(prober->watcher.machine, hit->pid), hit);
+}
+
+static void add_watch_hit(void *context, struct record *hit)
+{
+    struct prober *prober = context;
+    struct sample *sample = &hit->sample;
+    struct access access = {0};
+    if (record_is_from_kernel_mode(hit))
+        sample->ip = decoder_user_ip(sample); /* it shows as the system call */
+    else
+        access = decoder_last_access(prober->decoder,
+                                     machine_process(prober->watcher.machine, hit->pid), sample);
+
+    bool is_write = prober->watcher.round.trigger == ON_WRITE;
+    bool covers_word = access.address && access.address < sample->address + WATCHED_WORD &&
+                       sample->address < access.address + access.size &&
+                       (!is_write || (access.kind & ACCESS_WRITE));
+    if (!covers_word && !is_write && access.size != WATCHED_WORD)
+        return; /* neither its bytes nor its kind are known */
+    if (!covers_word)
+        access = (struct access){sample->address, access.ip ? access.ip : sample->ip,
+                                 access.size == WATCHED_WORD ? WATCHED_WORD : 0,
+                                 is_write ? ACCESS_WRITE : access.kind};
+    access.kind |= ACCESS_WATCHED | (watcher_add_hit(&prober->watcher, hit) ? ACCESS_HABITUAL : 0);
+    prober->on_hit(prober->context, hit,
+                   &(struct accesses){.attribution = NOT_MEMORY, .count = 1, .items = {access}});
+}
+
+static uint64_t own_cpu_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t pay(uint64_t paid, uint64_t now, uint64_t amount)
+{
+    return MAX(paid, now - MIN(now, SAVINGS)) + amount;
+}
+
+void prober_run_round(struct prober *prober)
+{
+    uint64_t own_before = own_cpu_time();
+    bool prefers_doubts = prober->rounds++ % 2 == 0 && !prober->watcher.focus.pid;
+    const struct probes *probes =
+        prefers_doubts ? doubts_plan(&prober->doubts) : watcher_plan(&prober->watcher);
+    if (!probes)
+        probes = prefers_doubts ? watcher_plan(&prober->watcher) : doubts_plan(&prober->doubts);
+    uint64_t cost =
+        probes
+            ? breakpoints_run(&prober->breakpoints, probes,
+                              probes->trigger == ON_EXECUTE ? add_execution : add_watch_hit, prober)
+            : 0;
+
+    uint64_t now = monotonic_now();
+    prober->cost += cost;
+    prober->target_paid = pay(prober->target_paid, now, cost * TARGET_PART);
+    prober->own_paid = pay(prober->own_paid, now, (own_cpu_time() - own_before) * OWN_PART);
+    prober->next_round = MAX(now + (probes ? ROUND_INTERVAL : IDLE_INTERVAL),
+                             MAX(prober->target_paid, prober->own_paid));
+}

@@ -1,0 +1,32 @@
+/* Shares the debug registers, and their budget, between the watcher and the doubts. */
+#pragma once
+
+#include "engine/probe/doubts.h"
+#include "engine/probe/watcher.h"
+
+struct prober {
+    struct breakpoints breakpoints;
+    struct watcher watcher;
+    struct doubts doubts;
+    struct decoder *decoder;
+    bool works;
+    uint64_t rounds, next_round;
+    /* When the costs so far will have been earned: the target's, and our own. */
+    uint64_t target_paid, own_paid;
+    uint64_t cost; /* to the target, in all */
+
+    /* Called with each hit of a watchpoint, in order of time. */
+    void (*on_hit)(void *context, struct record *hit, const struct accesses *accesses);
+    void *context;
+};
+
+void prober_init(struct prober *prober, struct machine *machine, struct decoder *decoder,
+                 uint32_t line_size);
+void prober_deinit(struct prober *prober);
+/* Tries the breakpoints on ourselves. Without this call, it never arms any. */
+void prober_start(struct prober *prober, uint32_t stack_size);
+/* May add the stalled access. */
+void prober_add_sample(struct prober *prober, const struct record *record,
+                       struct accesses *accesses);
+/* Takes a few milliseconds at most, and is due at `next_round`. */
+void prober_run_round(struct prober *prober);

@@ -1,0 +1,290 @@
+#include "engine/probe/watcher.h"
+
+#include <sys/mman.h>
+
+enum {
+    SAMPLES_PER_HALVING = 2048,
+    SAMPLES_TO_WATCH = 3,
+    SMALLEST_PART = 200, /* of all samples */
+    MAX_BACKOFF = 3,
+    MAX_USERS = 4,
+    MAX_SUSPECTS = 8,
+    /* A suspect is watched until enough rounds have caught it for a verdict, or too few. */
+    ROUNDS_TO_CONFIRM = 16,
+    ROUNDS_PER_CATCH = 4,
+    HALF_LINE = BREAKPOINT_SLOTS * WATCHED_WORD,
+};
+
+/* A thread that a watchpoint has caught on a word. */
+struct suspect {
+    uint32_t pid, tid;
+    uint64_t address;
+    uint16_t rounds, catches, last_catch;
+    bool is_hidden; /* the samples do not show it */
+    enum trigger trigger;
+};
+
+struct candidate {
+    struct line_key key;
+    uint32_t stalls;
+    uint64_t due;
+    uint32_t searches, backoff;
+    struct user {
+        uint32_t tid;
+        bool writes;
+    } users[MAX_USERS];
+    size_t user_count, suspect_count;
+    struct suspect suspects[MAX_SUSPECTS];
+};
+
+void watcher_init(struct watcher *watcher, struct machine *machine, uint32_t line_size)
+{
+    *watcher = (struct watcher){.machine = machine, .line_size = line_size};
+    map_init_for(&watcher->candidates, struct candidate);
+}
+
+void watcher_deinit(struct watcher *watcher)
+{
+    map_deinit(&watcher->candidates);
+    array_free(&watcher->running);
+}
+
+static bool is_focus(const struct watcher *watcher, const struct candidate *candidate)
+{
+    return memcmp(&candidate->key, &watcher->focus, sizeof(watcher->focus)) == 0;
+}
+
+static void forget_half(struct watcher *watcher)
+{
+    watcher->samples /= 2;
+    watcher->running.count = 0;
+    for (size_t index = watcher->candidates.count; index-- > 0;) {
+        struct candidate *candidate = map_at(&watcher->candidates, index);
+        struct line_key key = candidate->key;
+        candidate->stalls /= 2;
+        if (!candidate->stalls && !is_focus(watcher, candidate))
+            map_remove(&watcher->candidates, &key);
+    }
+}
+
+static struct user *find_user(struct candidate *candidate, uint32_t tid)
+{
+    slice_each (user, candidate->users, candidate->user_count)
+        if (user->tid == tid)
+            return user;
+    return NULL;
+}
+
+void watcher_add_sample(struct watcher *watcher, const struct record *record,
+                        const struct accesses *accesses)
+{
+    if (++watcher->samples >= SAMPLES_PER_HALVING)
+        forget_half(watcher);
+    id_list_add(&watcher->running, record->tid);
+    const struct access *stalled = accesses->items;
+    if (accesses->attribution != ATTRIBUTED)
+        return;
+    const struct line_key key = {record->pid, stalled->address & -(uint64_t)watcher->line_size};
+    bool is_new;
+    struct candidate *candidate = map_intern(&watcher->candidates, &key, &is_new);
+    candidate->stalls++;
+    if (is_new && accesses->stalls_on_frame)
+        candidate->backoff = MAX_BACKOFF;
+    struct user *user = find_user(candidate, record->tid);
+    if (!user && candidate->user_count < MAX_USERS)
+        *(user = &candidate->users[candidate->user_count++]) = (struct user){.tid = record->tid};
+    if (user)
+        user->writes |= stalled->kind & ACCESS_WRITE;
+}
+
+static bool is_plausible(const struct suspect *suspect)
+{
+    return suspect->catches * ROUNDS_PER_CATCH >= suspect->rounds;
+}
+
+static void count_round(struct candidate *candidate, const struct probes *round)
+{
+    for (size_t index = candidate->suspect_count; index-- > 0;) {
+        struct suspect *suspect = &candidate->suspects[index];
+        slice_each (probe, round->items, round->count)
+            slice_each (
+                address, probe->addresses,
+                probe->tid == suspect->tid && round->trigger == suspect->trigger ? probe->count : 0)
+                suspect->rounds += *address == suspect->address;
+        if (!is_plausible(suspect)) {
+            *suspect = candidate->suspects[--candidate->suspect_count];
+        } else if (suspect->catches > 2 * ROUNDS_TO_CONFIRM) { /* so that the past fades */
+            suspect->catches /= 2;
+            suspect->rounds /= 2;
+            suspect->last_catch = 0;
+        }
+    }
+}
+
+static struct probe *probe_for(struct probes *round, uint32_t pid, uint32_t tid,
+                               enum trigger trigger)
+{
+    if (round->count && round->trigger != trigger)
+        return NULL;
+    round->trigger = trigger;
+    slice_each (probe, round->items, round->count)
+        if (probe->tid == tid)
+            return probe->count < BREAKPOINT_SLOTS ? probe : NULL;
+    if (round->count == MAX_PROBED_THREADS)
+        return NULL;
+    round->items[round->count] = (struct probe){.pid = pid, .tid = tid};
+    return &round->items[round->count++];
+}
+
+static void plan_follow_up(const struct candidate *candidate, struct probes *round)
+{
+    slice_each (suspect, candidate->suspects, candidate->suspect_count) {
+        struct probe *probe = suspect->is_hidden && suspect->catches < ROUNDS_TO_CONFIRM
+                                  ? probe_for(round, suspect->pid, suspect->tid, suspect->trigger)
+                                  : NULL;
+        if (probe)
+            probe->addresses[probe->count++] = suspect->address;
+    }
+}
+
+/* Where the line lies in a process, or 0 if it is not there or cannot be written from there. */
+static uint64_t address_in(struct machine *machine, const struct line_key *line, uint32_t pid)
+{
+    const struct mapping *own =
+        process_mapping(machine_process(machine, (uint32_t)line->pid), line->address, FOR_DATA);
+    if (pid == line->pid)
+        return !own || (own->protection & PROT_WRITE) ? line->address : 0;
+    if (!own || !(own->flags & MAP_SHARED) || !object_has_inode(own->object))
+        return 0;
+    uint64_t offset = line->address - own->start + own->offset;
+    array_each (other, &machine_process(machine, pid)->mappings)
+        if ((other->flags & MAP_SHARED) && (other->protection & PROT_WRITE) &&
+            other->object->inode == own->object->inode &&
+            other->object->major == own->object->major &&
+            other->object->minor == own->object->minor &&
+            offset - other->offset < other->end - other->start)
+            return other->start + offset - other->offset;
+    return 0;
+}
+
+struct visitor {
+    uint32_t pid, tid;
+    uint64_t address;
+};
+
+struct visitors {
+    struct visitor *items;
+    size_t count, capacity;
+};
+
+/* Those that were seen running, and the others. A line's only user need not be watched. */
+static void list_visitors(const struct watcher *watcher, const struct candidate *candidate,
+                          struct visitors lists[2])
+{
+    map_each (struct thread, thread, &watcher->machine->threads) {
+        uint32_t tid = (uint32_t)thread->key;
+        if (thread->exited || (candidate->user_count == 1 && candidate->users[0].tid == tid &&
+                               !is_focus(watcher, candidate)))
+            continue;
+        uint64_t address = address_in(watcher->machine, &candidate->key, thread->pid);
+        if (address)
+            *array_push(&lists[!id_list_has(&watcher->running, tid)]) =
+                (struct visitor){thread->pid, tid, address};
+    }
+}
+
+/* Searches step through the parts of the line first, and then through the threads. */
+static void plan_search(struct watcher *watcher, struct candidate *candidate)
+{
+    uint32_t parts = MAX(watcher->line_size / HALF_LINE, 1), part = candidate->searches % parts,
+             sweep = candidate->searches / parts;
+    struct visitors lists[2] = {0};
+    list_visitors(watcher, candidate, lists);
+    /* A thread that stalls on its writes may do so for a reader. */
+    bool alternates = candidate->users[0].writes || is_focus(watcher, candidate);
+    enum trigger trigger = alternates && sweep % 2 ? ON_ACCESS : ON_WRITE;
+    size_t running = MIN(lists[0].count,
+                         MAX_PROBED_THREADS - MIN(lists[1].count, (size_t)MAX_PROBED_THREADS / 2));
+    const size_t counts[] = {running, MIN(lists[1].count, MAX_PROBED_THREADS - running)};
+    for (size_t list = 0; list < 2; list++) {
+        for (size_t index = 0; index < counts[list]; index++) {
+            size_t turn = (sweep >> alternates) * counts[list] + index;
+            const struct visitor *visitor = &lists[list].items[turn % lists[list].count];
+            struct probe *probe = probe_for(&watcher->round, visitor->pid, visitor->tid, trigger);
+            for (; probe && probe->count < BREAKPOINT_SLOTS; probe->count++)
+                probe->addresses[probe->count] =
+                    visitor->address + (uint64_t)part * HALF_LINE + probe->count * WATCHED_WORD;
+        }
+        array_free(&lists[list]);
+    }
+    candidate->searches++;
+    candidate->due = part + 1 < parts ? candidate->due : 0;
+    candidate->backoff += part + 1 == parts && sweep % 2 && candidate->backoff < MAX_BACKOFF;
+}
+
+/* Each line gets turns in proportion to its stalls, and fewer once searches have found nothing new.
+ */
+static struct candidate *most_due(struct watcher *watcher)
+{
+    if (watcher->focus.pid)
+        return map_intern(&watcher->candidates, &watcher->focus, NULL);
+    struct candidate *chosen = NULL;
+    map_each (struct candidate, candidate, &watcher->candidates) {
+        if (candidate->stalls < MAX(SAMPLES_TO_WATCH, watcher->samples / SMALLEST_PART))
+            continue;
+        candidate->due += (uint64_t)candidate->stalls << (MAX_BACKOFF - candidate->backoff);
+        if (!chosen || candidate->due > chosen->due)
+            chosen = candidate;
+    }
+    return chosen;
+}
+
+const struct probes *watcher_plan(struct watcher *watcher)
+{
+    struct candidate *candidate = map_find(&watcher->candidates, &watcher->watched);
+    watcher->round.count = 0;
+    if (candidate && (!watcher->focus.pid || is_focus(watcher, candidate)))
+        plan_follow_up(candidate, &watcher->round);
+    if (!watcher->round.count && (candidate = most_due(watcher)))
+        plan_search(watcher, candidate);
+    if (!candidate || !watcher->round.count)
+        return NULL;
+    watcher->watched = candidate->key;
+    count_round(candidate, &watcher->round);
+    return &watcher->round;
+}
+
+static struct suspect *suspect_for(struct candidate *candidate, const struct record *hit,
+                                   enum trigger trigger)
+{
+    slice_each (suspect, candidate->suspects, candidate->suspect_count)
+        if (suspect->tid == hit->tid && suspect->address == hit->sample.address &&
+            suspect->trigger == trigger)
+            return suspect;
+    const struct user *user = find_user(candidate, hit->tid);
+    bool is_hidden =
+        user ? trigger == ON_WRITE && !user->writes : candidate->user_count < MAX_USERS;
+    struct suspect *suspect = candidate->suspect_count < MAX_SUSPECTS
+                                  ? &candidate->suspects[candidate->suspect_count++]
+                                  : NULL;
+    slice_each (other, candidate->suspects, !suspect && is_hidden ? MAX_SUSPECTS : 0)
+        suspect = other->is_hidden ? suspect : other;
+    if (suspect)
+        *suspect = (struct suspect){
+            hit->pid,          hit->tid, hit->sample.address, .rounds = 1, .is_hidden = is_hidden,
+            .trigger = trigger};
+    return suspect;
+}
+
+bool watcher_add_hit(struct watcher *watcher, const struct record *hit)
+{
+    struct candidate *candidate = map_find(&watcher->candidates, &watcher->watched);
+    struct suspect *suspect = suspect_for(candidate, hit, watcher->round.trigger);
+    if (!suspect)
+        return false;
+    suspect->catches += suspect->last_catch != suspect->rounds;
+    suspect->last_catch = suspect->rounds;
+    if (suspect->is_hidden && suspect->catches > 1)
+        candidate->backoff = 0;
+    return suspect->catches > 1;
+}

@@ -1,0 +1,28 @@
+/* Chooses which words to watch in which threads, to find the users of a line that are never
+ * sampled. */
+#pragma once
+
+#include "engine/decode/access.h"
+#include "engine/probe/breakpoints.h"
+#include "engine/symbols/machine.h"
+
+struct watcher {
+    struct machine *machine;
+    uint32_t line_size;
+    struct map candidates;
+    struct id_list running; /* the threads that were sampled lately */
+    uint32_t samples;       /* older ones count less */
+    struct line_key {
+        uint64_t pid, address;
+    } focus, watched; /* a pid of 0 for none */
+    struct probes round;
+};
+
+void watcher_init(struct watcher *watcher, struct machine *machine, uint32_t line_size);
+void watcher_deinit(struct watcher *watcher);
+void watcher_add_sample(struct watcher *watcher, const struct record *record,
+                        const struct accesses *accesses);
+/* The probes of the next round, or NULL when no line is worth one. */
+const struct probes *watcher_plan(struct watcher *watcher);
+/* For each hit of that round. True if the thread is known to come back to the word often. */
+bool watcher_add_hit(struct watcher *watcher, const struct record *hit);

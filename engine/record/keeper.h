@@ -1,0 +1,27 @@
+/* Copies the binaries that samples fall in to the build-id cache, on a thread of its own. */
+#pragma once
+
+#include "engine/naming.h"
+#include "engine/symbols/machine.h"
+#include "engine/system.h"
+
+struct keeper {
+    const struct naming_options *naming;
+    struct map seen;
+    const struct object *recent;
+    pthread_t thread;
+    bool thread_runs;
+    int wake;
+
+    pthread_mutex_t lock;
+    ARRAY(struct object) queue;
+    bool finishing;
+    struct notes notes;
+};
+
+void keeper_init(struct keeper *keeper, const struct naming_options *naming, bool is_wanted);
+void keeper_deinit(struct keeper *keeper);
+/* `mapping` may be NULL. */
+void keeper_add(struct keeper *keeper, const struct mapping *mapping);
+/* Waits for the copies, and tells what went wrong. */
+void keeper_finish(struct keeper *keeper, struct notes *notes);

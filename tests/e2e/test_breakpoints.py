@@ -1,0 +1,143 @@
+"""What timer samples miss, and watchpoints and execute breakpoints find."""
+import subprocess
+
+import pytest
+
+from live import source_line, written_bytes
+from support import find_perf, notes, report, run
+from test_fields import BUILDS, SOURCES, build, can_sample, fields_of, judged_lines  # noqa: F401
+
+# On a loaded machine the threads are seldom on their CPUs while the breakpoints are armed.
+DURATIONS = (0.5, 1, 2, 4, 8, 16)
+SOURCE = SOURCES / "hidden.c"
+SETTINGS = {"settings.limit", "settings.generation"}
+GAUGE = {"gauge.scale", "gauge.level"}
+
+
+@pytest.fixture
+def hidden(build):  # noqa: F811
+    return lambda command="gcc -O2 -g": build("hidden.c", command)
+
+
+def until_false_sharing(make_report):
+    for duration in DURATIONS:
+        result = make_report(duration)
+        if [line["verdict"] for line in result["lines"][:1]] == ["false"]:
+            return result, result["lines"][0]
+    pytest.fail(f"no false sharing in {result}")
+
+
+def launched(program, case, *flags):
+    return lambda duration: report("--duration", duration, *flags, "--", program, case)
+
+
+def rows_of(line, field):
+    return [access for access in line["accesses"] if access["field"] == field]
+
+
+def total(rows, key):
+    return sum(row[key] for row in rows)
+
+
+@pytest.fixture
+def watching():
+    result = report("--duration", 0.1, "--", "sleep", "10")
+    if "Watchpoints are off" in notes(result):
+        pytest.skip(notes(result))
+
+
+pytestmark = pytest.mark.usefixtures("watching")
+
+
+@pytest.mark.parametrize("command", BUILDS)
+def test_a_seldom_writer_beside_a_hot_reader(hidden, command):
+    _, line = until_false_sharing(launched(hidden(command), "seldom_writer"))
+    assert fields_of(line) == SETTINGS
+    writes = rows_of(line, "settings.generation")
+    assert total(writes, "watch_hits") >= 6
+    assert (writes[0]["size"], writes[0]["function"]) == (8, "seldom_writer")
+    assert source_line(SOURCE, "fix: seldom_writer") in line["advice"]
+
+
+def test_hits_are_saved_and_are_no_time(user, hidden):
+    program, path = user.program("workload", hidden().parent), user.home / "perf.data"
+
+    def recorded(duration):
+        user.run("record", "--duration", duration, "--", program, "seldom_writer")
+        return user.report(path)
+    result, line = until_false_sharing(recorded)
+    totals = result["totals"]
+    assert totals["watch_hits"] >= line["watch_hits"] >= 6
+    assert line["share"] == pytest.approx(
+        line["samples"] / (totals["samples"] - totals["watch_hits"]), rel=0.01)
+    if perf := find_perf():
+        events = subprocess.run([perf, "script", "-f", "-i", path, "-F", "event"], text=True,
+                                capture_output=True, check=True).stdout.split()
+        assert events.count("watchpoints:") == totals["watch_hits"]
+        assert len(events) == totals["samples"]
+
+
+def test_a_seldom_reader_beside_a_hot_writer(hidden):
+    _, line = until_false_sharing(launched(hidden(), "seldom_reader"))
+    assert fields_of(line) == SETTINGS
+    assert total(rows_of(line, "settings.limit"), "stores") == 0
+
+
+def test_the_kernel_as_the_writer(root, hidden):
+    _, line = until_false_sharing(launched(hidden(), "kernel_writer"))
+    assert written_bytes(line) == {(8, None)}
+    assert all(int(access["code_address"], 16) < 1 << 47 for access in line["accesses"])
+
+
+def test_a_write_five_times_a_second_is_no_finding(hidden):
+    assert launched(hidden(), "rare_writer", "--show-all")(2)["lines"] == []
+
+
+@pytest.mark.parametrize("command", BUILDS)
+def test_a_pointer_chase(hidden, command):
+    _, line = until_false_sharing(launched(hidden(command), "list"))
+    assert fields_of(line) == {"node.next", "node.visits"}
+
+
+@pytest.mark.parametrize("case, command", [
+    ("list", "gcc -O2 -g"), ("reload", "gcc -O0 -g"), ("join", "gcc -O0 -g")])
+def test_what_the_registers_do_not_show_gets_its_time(hidden, case, command):
+    def reader_samples(result):
+        return sum(total(rows_of(line, field), "samples")
+                   for line in result["lines"] for field in ("node.next", "gauge.scale"))
+    without = launched(hidden(command), case, "--no-watch")(0.5)
+    assert (without["totals"]["watch_hits"], without["totals"]["inferred_share"]) == (0, 0)
+    for duration in DURATIONS:
+        result = launched(hidden(command), case)(duration)
+        if reader_samples(result) > 20 and result["totals"]["inferred_share"] > 0:
+            break
+    else:
+        pytest.fail(f"no time on the first field in {result}")
+    assert fields_of(result["lines"][0]) in (GAUGE, {"node.next", "node.visits"})
+    assert result["totals"]["unattributed_share"] < without["totals"]["unattributed_share"]
+
+
+@pytest.mark.parametrize("case", ["seldom_writer", "seldom_reader", "kernel_writer", "list"])
+def test_following_the_advice_ends_the_finding(hidden, case):
+    result = launched(hidden("gcc -O2 -g -DFIXED"), case)(1)
+    assert judged_lines(result) == []
+    assert result["totals"]["samples"] > 100
+
+
+def test_slots_that_a_debugger_holds_end_in_a_note(user):
+    with user.workload("slots_taken") as target:
+        result = user.report("-p", target.pid, "--duration", 0.8)
+    assert "A debugger or another profiler holds debug registers" in notes(result)
+    assert [line["verdict"] for line in result["lines"]] == ["false"]
+
+
+def test_generated_code_is_read_from_the_target(user):
+    with user.workload("generated_code") as target:
+        (line,) = user.report(user.record(target, 0.8))["lines"]
+    assert (line["verdict"], written_bytes(line)) == ("false", {(0, 8), (8, 8)})
+    assert line["samples"] > 0 and line["locked"] == line["stores"]
+
+
+def test_no_watch_declares_no_watchpoints(tmp_path):
+    run("record", "--no-watch", "--", "true", cwd=tmp_path)
+    assert b"watchpoints" not in (tmp_path / "perf.data").read_bytes()

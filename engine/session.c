@@ -1,37 +1,36 @@
 #include "engine/session.h"
 
-#include "engine/analysis/analysis.h"
-#include "engine/analysis/builder.h"
+#include "engine/chains/baseline.h"
 #include "engine/record/live.h"
 
 #include <sys/mman.h>
 
 #define LIVE_SPOOL_CAPACITY (256 * MIB)
 #define SNAPSHOT_INTERVAL (250 * MILLISECOND)
+#define LONGEST_ASKING_INTERVAL (4 * SECOND)
 enum { LIVE_POLL_MS = 125, SNAPSHOT_COST_RATIO = 20, ADDRESSES_ON_SCREEN = 2000 };
 
 /* What the caller has asked for and the engine has not yet done. */
 struct requests {
     struct query *query;
     char *save_path;
+    bool take_baseline, drop_baseline;
     bool stop, quit;
 };
 
 struct session {
     struct session_options options;
-    struct workspace workspace;
     struct capture *capture;
-    struct namer *namer;
     int wake, snapshot_ready;
     pthread_t thread;
     bool thread_runs;
 
     /* The engine thread's own. */
-    struct analysis analysis;
-    struct error failure, message;
+    struct run run;
+    struct baseline baseline;
+    struct error message;
     uint64_t message_number;
-    bool cancelled;
-    uint64_t published_version, published_names, next_snapshot;
+    uint64_t published_version, published_names, next_snapshot, next_asking;
     bool published_final, owes_answer;
 
     pthread_mutex_t lock;
@@ -48,7 +47,7 @@ static void say(struct session *session, const struct error *message)
 static void save(struct session *session, const char *path)
 {
     struct error error, outcome;
-    struct recording *recording = &session->workspace.recording;
+    struct recording *recording = &session->run.workspace.recording;
     if (!recording_save(recording, path, &error))
         error_set(&outcome, "Not saved: %s", error.message);
     else
@@ -57,15 +56,30 @@ static void save(struct session *session, const char *path)
     say(session, &outcome);
 }
 
-static void apply_query(struct session *session, struct query *query)
+static void apply_query(struct session *session, struct query *query, bool takes_baseline)
 {
     struct error error;
-    if (analysis_set_query(&session->analysis, query, &error))
-        session->cancelled = false;
+    bool resets = query->reset_at > session->run.analysis.shown->query.reset_at;
+    if (takes_baseline && !baseline_take(&session->baseline,
+                                         resets ? query->reset_at - 1 : UINT64_MAX, query, &error))
+        say(session, &error);
+    if (analysis_set_query(&session->run.analysis, query, &error))
+        session->run.cancelled = false;
     else
         say(session, &error);
+    baseline_show_as(&session->baseline, query);
     query_deinit(query);
     free(query);
+}
+
+static void stop(struct session *session)
+{
+    if (session->capture) {
+        capture_stop(session->capture);
+    } else {
+        run_stop(&session->run);
+        baseline_stop(&session->baseline);
+    }
 }
 
 /* False when the session is to end. */
@@ -76,17 +90,15 @@ static bool serve_requests(struct session *session)
     session->requests = (struct requests){0};
     pthread_mutex_unlock(&session->lock);
 
+    if (requests.drop_baseline)
+        baseline_drop(&session->baseline);
     if (requests.query)
-        apply_query(session, requests.query);
+        apply_query(session, requests.query, requests.take_baseline);
     if (requests.save_path)
         save(session, requests.save_path);
-    if (requests.stop && session->capture)
-        capture_stop(session->capture);
-    else if (requests.stop && session->workspace.recording.pipe_fd >= 0)
-        recording_stop_pipe(&session->workspace.recording);
-    else if (requests.stop)
-        session->cancelled = !analysis_is_done(&session->analysis);
-    if (requests.query || requests.save_path || requests.stop) {
+    if (requests.stop)
+        stop(session);
+    if (requests.query || requests.save_path || requests.stop || requests.drop_baseline) {
         session->published_final = false;
         session->next_snapshot = requests.query ? monotonic_now() + SNAPSHOT_INTERVAL / 2 : 0;
         session->owes_answer = true;
@@ -97,19 +109,7 @@ static bool serve_requests(struct session *session)
 
 static bool is_at_rest(const struct session *session)
 {
-    return *session->failure.message || session->cancelled || analysis_is_done(&session->analysis);
-}
-
-static void describe_failure(struct snapshot *snapshot, enum situation situation,
-                             const struct error *error)
-{
-    snapshot->phase = PHASE_FAILED;
-    if (snapshot->lines.count) {
-        notes_add(&snapshot->notes, "%s.", error->message);
-    } else {
-        snapshot->situation = situation;
-        snapshot->finding = snapshot_own(snapshot, format_text("%s.", error->message));
-    }
+    return run_is_at_rest(&session->run) && baseline_is_at_rest(&session->baseline);
 }
 
 static void describe_capture(struct session *session, struct snapshot *snapshot)
@@ -119,7 +119,7 @@ static void describe_capture(struct session *session, struct snapshot *snapshot)
     snapshot->capture = capture_status(session->capture);
     snapshot->title = status->title;
     snapshot->rate = status->rate;
-    if (!is_at_rest(session))
+    if (!run_is_at_rest(&session->run))
         snapshot->phase = PHASE_LIVE;
     if (status->state == CAPTURE_REFUSED || status->state == CAPTURE_FAILED)
         describe_failure(snapshot,
@@ -129,51 +129,44 @@ static void describe_capture(struct session *session, struct snapshot *snapshot)
     if (target->command && target->output == OUTPUT_KEPT)
         snapshot->command_output = snapshot_own(snapshot, capture_output(session->capture));
     capture_add_notes(session->capture, &snapshot->notes);
-    if (!recording_is_whole(&session->workspace.recording))
+    if (!recording_is_whole(&session->run.workspace.recording))
         notes_add(&snapshot->notes, "The oldest records have gone, so saving, narrowing and "
                                     "regrouping cover only the newest. --max-size keeps more.");
 }
 
 static void describe_source(struct session *session, struct snapshot *snapshot)
 {
-    const struct recording *recording = &session->workspace.recording;
-    snapshot->progress = analysis_progress(&session->analysis);
-    if (is_at_rest(session))
-        snapshot->phase = session->cancelled ? PHASE_CANCELLED : PHASE_ENDED;
-    else
-        snapshot->phase = recording->pipe_fd >= 0 ? PHASE_STREAMING : PHASE_LOADING;
-
+    run_describe_progress(&session->run, snapshot);
     if (session->capture)
         describe_capture(session, snapshot);
-    else if (session->options.path)
-        snapshot->title =
-            strcmp(session->options.path, "-") == 0 ? "standard input" : session->options.path;
     if (session->options.title)
         snapshot->title = session->options.title;
-    if (*session->failure.message)
-        describe_failure(snapshot, SITUATION_FAILED, &session->failure);
     if (session->options.note)
         notes_add(&snapshot->notes, "%s", session->options.note);
-    notes_add_all(&snapshot->notes, &recording->info.notes);
-    notes_add_all(&snapshot->notes, &session->workspace.decoder.notes);
+    run_describe_outcome(&session->run, session->run.analysis.shown, snapshot);
     snapshot->message = snapshot_own(snapshot, copy_text(session->message.message));
     snapshot->message_number = session->message_number;
+}
+
+static struct snapshot *build_snapshot(struct session *session)
+{
+    struct snapshot *snapshot =
+        snapshot_build(session->run.analysis.shown, session->run.namer,
+                       session->options.all_addresses ? SIZE_MAX : ADDRESSES_ON_SCREEN);
+    describe_source(session, snapshot);
+    baseline_compare(&session->baseline, snapshot);
+    return snapshot;
 }
 
 static void publish(struct session *session)
 {
     uint64_t start = monotonic_now();
-    struct namer_progress before = namer_progress(session->namer);
-    const struct pass *pass = session->analysis.shown;
-    struct snapshot *snapshot = snapshot_build(
-        pass, session->namer, session->options.all_addresses ? SIZE_MAX : ADDRESSES_ON_SCREEN);
-    describe_source(session, snapshot);
-    explain_situation(snapshot, pass);
-    namer_add_notes(session->namer, &snapshot->notes);
+    struct namer_progress before = names_of_both(&session->baseline);
+    struct snapshot *snapshot = build_snapshot(session);
     snapshot->is_final =
-        is_at_rest(session) && namer_progress(session->namer).asked == before.answered;
+        is_at_rest(session) && names_of_both(&session->baseline).asked == before.answered;
 
-    session->published_version = session->analysis.version;
+    session->published_version = version_of_both(&session->baseline);
     session->published_names = before.answered;
     session->published_final = snapshot->is_final;
     session->owes_answer = false;
@@ -190,8 +183,8 @@ static void publish(struct session *session)
 
 static bool snapshot_is_due(struct session *session, bool is_busy)
 {
-    struct namer_progress names = namer_progress(session->namer);
-    bool has_news = session->analysis.version != session->published_version ||
+    struct namer_progress names = names_of_both(&session->baseline);
+    bool has_news = version_of_both(&session->baseline) != session->published_version ||
                     names.answered != session->published_names;
     if (is_at_rest(session) && !session->published_final && names.asked == names.answered)
         return true;
@@ -204,33 +197,29 @@ static bool snapshot_is_due(struct session *session, bool is_busy)
            monotonic_now() >= session->next_snapshot;
 }
 
-static void learn_build_ids(struct workspace *workspace)
-{
-    array_each (entry, &workspace->recording.info.build_ids)
-        objects_set_build_id(&workspace->objects, entry->path, &entry->id);
-}
-
 /* True if there is more to do at once. */
 static bool advance(struct session *session)
 {
-    struct recording *recording = &session->workspace.recording;
-    if (is_at_rest(session))
-        return false;
-    bool had_header = recording->header_is_read;
-    if (session->analysis.caught_up || !had_header) {
-        if (!recording_pump(recording, &session->failure) || !recording->header_is_read)
-            return false;
-    }
-    if (!had_header) {
-        learn_build_ids(&session->workspace);
-        analysis_start_over(&session->analysis, &session->analysis.shown->query);
-    }
-    if (session->capture) {
+    if (session->capture && !run_is_at_rest(&session->run)) {
         struct capture_status status = capture_status(session->capture);
-        session->workspace.span = (struct time_span){
-            status.started, MAX(status.started + status.elapsed, session->workspace.span.last)};
+        struct time_span *span = &session->run.workspace.span;
+        *span =
+            (struct time_span){status.started, MAX(status.started + status.elapsed, span->last)};
     }
-    return analysis_step(&session->analysis);
+    bool is_busy = run_advance(&session->run);
+    return baseline_advance(&session->baseline) || is_busy;
+}
+
+/* The namer must open a target's files while it lives, also if nobody looks before the end. */
+static void ask_for_names_early(struct session *session)
+{
+    uint64_t now = monotonic_now();
+    if (!session->options.final_only || !session->capture || now < session->next_asking)
+        return;
+    snapshot_destroy(build_snapshot(session));
+    uint64_t age = now - session->run.workspace.span.first, cost = monotonic_now() - now;
+    session->next_asking = now + MAX(MIN(MAX(age, SNAPSHOT_INTERVAL), LONGEST_ASKING_INTERVAL),
+                                     cost * SNAPSHOT_COST_RATIO);
 }
 
 static void *run_session(void *argument)
@@ -240,7 +229,9 @@ static void *run_session(void *argument)
         bool is_busy = advance(session);
         if (snapshot_is_due(session, is_busy))
             publish(session);
-        int pipe_fd = is_at_rest(session) ? -1 : session->workspace.recording.pipe_fd;
+        else if (!is_at_rest(session))
+            ask_for_names_early(session);
+        int pipe_fd = MAX(run_pipe_fd(&session->run), baseline_pipe_fd(&session->baseline));
         if (!is_busy)
             doorbell_wait(session->wake, pipe_fd, session->published_final ? -1 : LIVE_POLL_MS);
     }
@@ -272,33 +263,30 @@ struct session *session_create(const struct session_options *options, const stru
                                struct error *error)
 {
     struct session *session = allocate(1, sizeof(*session));
-    struct workspace *workspace = &session->workspace;
+    struct workspace *workspace = &session->run.workspace;
     if (!open_source(&workspace->recording, options, error)) {
         free(session);
         return NULL;
     }
     session->options = *options;
-    session->options.naming.target_is_live = workspace->recording.is_live;
     session->wake = doorbell_open();
     session->snapshot_ready = doorbell_open();
     pthread_mutex_init(&session->lock, NULL);
 
-    workspace->round_limit = workspace->recording.spool ? LARGE_ROUND_LIMIT : SMALL_ROUND_LIMIT;
-    objects_init(&workspace->objects);
-    decoder_init(&workspace->decoder, &session->options.naming);
-    unwinder_init(&workspace->unwinder, &session->options.naming);
-    learn_build_ids(workspace);
-    if (workspace->recording.is_live) {
+    /* A baseline that cannot be read must fail before a command is launched. */
+    bool is_ready =
+        run_init(&session->run, options->path, &options->naming, query, session->wake, error) &&
+        baseline_init(&session->baseline, &session->run, &options->comparison, session->wake,
+                      error);
+    if (is_ready && workspace->recording.is_live) {
         session->capture = capture_to_recording(&session->options.capture, &workspace->recording);
         workspace->span.first = workspace->span.last = capture_status(session->capture).started;
+        analysis_start_over(&session->run.analysis, query);
     }
-    analysis_init(&session->analysis, workspace, query);
-
-    session->namer = namer_create(&session->options.naming, session->wake, error);
-    if (session->namer && !options->final_only)
+    if (is_ready && !options->final_only)
         publish(session);
     session->thread_runs =
-        session->namer && start_thread(&session->thread, "analysis", run_session, session, error);
+        is_ready && start_thread(&session->thread, "analysis", run_session, session, error);
     if (session->thread_runs)
         return session;
     session_destroy(session);
@@ -317,7 +305,7 @@ static void end_request(struct session *session)
     doorbell_ring(session->wake);
 }
 
-void session_set_query(struct session *session, const struct query *query)
+static void request_query(struct session *session, const struct query *query, bool takes_baseline)
 {
     struct requests *requests = begin_request(session);
     if (requests->query)
@@ -325,6 +313,25 @@ void session_set_query(struct session *session, const struct query *query)
     else
         requests->query = allocate(1, sizeof(*query));
     query_init_copy(requests->query, query);
+    requests->take_baseline |= takes_baseline;
+    end_request(session);
+}
+
+void session_set_query(struct session *session, const struct query *query)
+{
+    request_query(session, query, false);
+}
+
+void session_take_baseline(struct session *session, const struct query *query)
+{
+    request_query(session, query, true);
+}
+
+void session_drop_baseline(struct session *session)
+{
+    struct requests *requests = begin_request(session);
+    requests->take_baseline = false;
+    requests->drop_baseline = true;
     end_request(session);
 }
 
@@ -398,12 +405,8 @@ void session_destroy(struct session *session)
         pthread_join(session->thread, NULL);
     capture_destroy(session->capture);
     snapshot_destroy(session->latest);
-    namer_destroy(session->namer);
-    analysis_deinit(&session->analysis);
-    decoder_deinit(&session->workspace.decoder);
-    unwinder_deinit(&session->workspace.unwinder);
-    objects_deinit(&session->workspace.objects);
-    recording_deinit(&session->workspace.recording);
+    baseline_deinit(&session->baseline);
+    run_deinit(&session->run);
     close_if_open(&session->wake);
     close_if_open(&session->snapshot_ready);
     pthread_mutex_destroy(&session->lock);

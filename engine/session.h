@@ -14,6 +14,7 @@ struct session_options {
     const char *title; /* in place of the source's own */
     const char *note;  /* joins the notes of every snapshot */
     struct naming_options naming;
+    struct comparison_options comparison;
     bool final_only; /* nobody looks at snapshots before the last */
     bool all_addresses;
 };
@@ -34,6 +35,12 @@ int session_fd(const struct session *session);
 struct snapshot *session_take_snapshot(struct session *session);
 
 void session_set_query(struct session *session, const struct query *query);
+/*
+ * Keeps what has been counted, up to the query's reset if it has a new one, as the baseline that
+ * snapshots compare with, and goes on under the query.
+ */
+void session_take_baseline(struct session *session, const struct query *query);
+void session_drop_baseline(struct session *session);
 /* The outcome comes as a snapshot's message. */
 void session_save(struct session *session, const char *path);
 /* Ends the recording or the load, and keeps the results so far. */

@@ -109,9 +109,8 @@ static void build_chains(struct builder *builder, struct row *row)
         struct chain *chain = array_push(&row->access.chains);
         chain->samples = use->samples;
         chain->share = (double)use->samples / (double)row->access.usage.sums.counts[COUNT_SAMPLES];
-        for (size_t depth = 0; depth < use->chain->count; depth++)
-            name_frames(builder, use->chain->frames[depth].address, frame_place(use->chain, depth),
-                        &chain->frames);
+        slice_each (frame, use->chain->frames, use->chain->count)
+            name_frames(builder, frame->address, frame->place, &chain->frames);
     }
     array_free(&row->chains);
 }

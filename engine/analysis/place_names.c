@@ -54,13 +54,6 @@ void name_frames(struct builder *builder, uint64_t address, struct place place,
     *array_push(frames) = real;
 }
 
-struct place frame_place(const struct call_chain *chain, size_t depth)
-{
-    struct place place = chain->frames[depth].place;
-    place.offset -= depth > 0;
-    return place;
-}
-
 struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
                            uint64_t address)
 {

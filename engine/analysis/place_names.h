@@ -1,7 +1,6 @@
 /* Names places for a snapshot. */
 #pragma once
 
-#include "engine/chains/frames.h"
 #include "engine/line.h"
 #include "engine/symbols/namer.h"
 
@@ -12,8 +11,6 @@ struct code_name name_code(struct builder *builder, uint64_t address, struct pla
 /* Appends the functions that are inlined there, innermost first, and then the real one. */
 void name_frames(struct builder *builder, uint64_t address, struct place place,
                  struct code_names *frames);
-/* The place that names a frame: for a return address, the last byte of its call. */
-struct place frame_place(const struct call_chain *chain, size_t depth);
 struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
                            uint64_t address);
 /* Turns symbol+offset into a member's path, where the variable's type is known. */

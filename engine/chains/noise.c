@@ -1,0 +1,34 @@
+#include "engine/chains/noise.h"
+
+#include <math.h>
+
+/* The chance that noise marks any one of all the comparisons. */
+#define FALSE_ALARMS 0.001
+
+static double deviance(double seen, double expected)
+{
+    return seen > 0 ? 2 * seen * log(seen / expected) : 0;
+}
+
+static double deviance_from(struct proportion part, double share)
+{
+    return deviance(part.hits, part.samples * share) +
+           deviance(part.samples - part.hits, part.samples * (1 - share));
+}
+
+/* A G-test, which unlike a z-test holds for rare chains and runs of unequal length. */
+enum significance judge_change(struct proportion old, struct proportion new, double drift,
+                               size_t comparisons)
+{
+    if (old.samples <= 0 || new.samples <= 0)
+        return SIGNIFICANCE_UNKNOWN;
+    double samples = old.samples + new.samples, share = (old.hits + new.hits) / samples;
+    if (share <= 0 || share >= 1)
+        return WITHIN_NOISE;
+    /* Drift does not average out, so it outweighs sampling as runs get longer. */
+    double sampling_variance = samples / (old.samples * new.samples *share *(1 - share));
+    double statistic = (deviance_from(old, share) + deviance_from(new, share)) * sampling_variance /
+                       (sampling_variance + drift * drift);
+    double chance = erfc(sqrt(MAX(statistic, 0) / 2));
+    return chance * (double)comparisons < FALSE_ALARMS ? BEYOND_NOISE : WITHIN_NOISE;
+}

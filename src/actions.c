@@ -1,179 +1,5 @@
-/* The actions that no single view owns. */
-#include "src/terminal.h"
+/* The actions that no single view owns, and what views ask of the workbench. */
 #include "src/workbench.h"
-
-const struct view *workbench_view(const struct workbench *workbench)
-{
-    return workbench->stack[workbench->depth - 1];
-}
-
-static size_t index_of(const struct view *view)
-{
-    size_t index = 0;
-    while (index + 1 < VIEW_COUNT && all_views[index] != view)
-        index++;
-    return index;
-}
-
-struct view_state *workbench_state(struct workbench *workbench, const struct view *view)
-{
-    return &workbench->states[index_of(view)];
-}
-
-bool workbench_has_tab(const struct workbench *workbench, const struct view *view)
-{
-    return workbench->snapshot && view->opened_by &&
-           (!view->is_available || view->is_available(&workbench->scene));
-}
-
-void workbench_switch_to(struct workbench *workbench, const struct view *view)
-{
-    if (workbench->stack[0]->leave)
-        workbench->stack[0]->leave(&workbench->scene);
-    workbench->stack[0] = view;
-    workbench->depth = 1;
-    if (view->enter)
-        view->enter(&workbench->scene);
-}
-
-static void cover_with(struct workbench *workbench, const struct view *view)
-{
-    if (workbench_view(workbench) == view || workbench->depth == MAX_VIEW_DEPTH)
-        return;
-    workbench->stack[workbench->depth++] = view;
-    struct view_state *state = workbench_state(workbench, view);
-    state->first_line = 0;
-    state->table.selection_is_held = false;
-}
-
-static void step_tab(struct workbench *workbench, size_t step)
-{
-    size_t index = index_of(workbench->stack[0]);
-    do
-        index = (index + step) % VIEW_COUNT;
-    while (!workbench_has_tab(workbench, all_views[index]));
-    workbench_switch_to(workbench, all_views[index]);
-}
-
-static void back_out(struct workbench *workbench, bool may_leave)
-{
-    if (workbench->depth > 1)
-        workbench->depth--;
-    else if (!may_leave && workbench->snapshot && workbench->snapshot->phase == PHASE_LOADING)
-        session_stop(workbench->session);
-    else if (workbench->snapshot && workbench->stack[0] != &lines_view)
-        workbench_switch_to(workbench, &lines_view);
-    else if (may_leave && workbench->snapshot && workbench->came_from_picker)
-        workbench_return_to_picker(workbench);
-    else
-        workbench->quits = may_leave;
-}
-
-static void step_window(struct query *query)
-{
-    static const uint64_t lengths[] = {60 * SECOND, 10 * SECOND, 2 * SECOND};
-    uint64_t now = query->time.scale == TIME_LAST ? query->time.from : UINT64_MAX;
-    query->time = (struct time_range){TIME_WHOLE_RUN, 0, 0};
-    slice_each (length, lengths, COUNT_OF(lengths))
-        if (*length < now && query->time.scale != TIME_LAST)
-            query->time = (struct time_range){TIME_LAST, *length, 0};
-}
-
-static void step_coalesce(struct workbench *workbench)
-{
-    static const unsigned groupings[] = {BY_CODE, BY_CODE | BY_TID, BY_CODE | BY_PID,
-                                         BY_TID,  BY_PID,           BY_OBJECT};
-    struct query *query = &workbench->scene.query;
-    size_t next = 0;
-    for (size_t index = 0; index + 1 < COUNT_OF(groupings); index++)
-        if (groupings[index] == query->coalesce)
-            next = index + 1;
-    query->coalesce = groupings[next];
-    char keys[32];
-    describe_coalesce(query->coalesce, keys, sizeof(keys));
-    error_set(&workbench->message, "Rows are grouped by offset and %s.", keys);
-}
-
-static void step_display(struct workbench *workbench)
-{
-    struct query *query = &workbench->scene.query;
-    enum display now =
-        query->display != DISPLAY_DEFAULT ? query->display : workbench->snapshot->query.display;
-    if (workbench->snapshot->evidence == EVIDENCE_HARDWARE)
-        query->display = now + 1 < DISPLAY_COUNT ? now + 1 : DISPLAY_TOTAL;
-    else
-        error_set(&workbench->message,
-                  "Only hardware evidence has HITMs and peer loads to rank by.");
-}
-
-static void reset(struct workbench *workbench)
-{
-    struct query *query = &workbench->scene.query;
-    if (workbench->snapshot->phase == PHASE_LIVE) {
-        query->reset_at = monotonic_now();
-        error_set(&workbench->message, "Counting afresh; :time all brings back the whole run.");
-        return;
-    }
-    query->pids.count = query->tids.count = query->cpus.count = 0;
-    query->time = (struct time_range){TIME_WHOLE_RUN, 0, 0};
-    query->reset_at = 0;
-    error_set(&workbench->message, "Showing the whole recording.");
-}
-
-static void toggle_chains(struct workbench *workbench)
-{
-    bool has_chains = false;
-    array_each (line, &workbench->snapshot->lines)
-        array_each (access, &line->accesses)
-            has_chains |= access->chains.count > 0;
-    workbench->scene.shows_chains = !workbench->scene.shows_chains;
-    if (!has_chains)
-        error_set(&workbench->message, "These samples have no call chains.");
-}
-
-static void act_on_results(struct workbench *workbench, enum action action)
-{
-    struct scene *scene = &workbench->scene;
-    switch (action) {
-    case ACTION_NEXT_VIEW:
-    case ACTION_PREVIOUS_VIEW:
-        step_tab(workbench, action == ACTION_NEXT_VIEW ? 1 : VIEW_COUNT - 1);
-        break;
-    case ACTION_RESET:
-        reset(workbench);
-        break;
-    case ACTION_WINDOW:
-        step_window(&scene->query);
-        break;
-    case ACTION_STOP:
-        session_stop(workbench->session);
-        break;
-    case ACTION_SHOW_ALL:
-        scene->query.show_all = !scene->query.show_all;
-        error_set(&workbench->message, scene->query.show_all ? "Listing all shared lines."
-                                                             : "Listing the lines from 0.1%% up.");
-        break;
-    case ACTION_DISPLAY:
-        step_display(workbench);
-        break;
-    case ACTION_COALESCE:
-        step_coalesce(workbench);
-        break;
-    case ACTION_LINE_SIZE:
-        scene->query.double_lines = !scene->query.double_lines;
-        break;
-    case ACTION_NODE_FORM:
-        scene->sheet.node_form = (scene->sheet.node_form + 1) % NODE_FORM_COUNT;
-        break;
-    case ACTION_CHAINS:
-        toggle_chains(workbench);
-        break;
-    default:
-        slice_each (view, all_views, VIEW_COUNT)
-            if ((*view)->opened_by == action && workbench_has_tab(workbench, *view))
-                workbench_switch_to(workbench, *view);
-    }
-}
 
 static void open_prompt_for_view(struct workbench *workbench)
 {
@@ -193,38 +19,138 @@ void workbench_serve_scene(struct workbench *workbench)
     if (scene->view_to_open && workbench_has_tab(workbench, scene->view_to_open))
         workbench_switch_to(workbench, scene->view_to_open);
     else if (scene->view_to_open)
-        cover_with(workbench, scene->view_to_open);
+        workbench_cover_with(workbench, scene->view_to_open);
     if (*scene->message.message)
         workbench->message = scene->message;
     if (scene->asks_text && workbench_view(workbench)->type_text)
         open_prompt_for_view(workbench);
     if (scene->edit.path)
         workbench_edit(workbench, scene->edit.path, scene->edit.line);
+    if (scene->pid_to_attach)
+        workbench_attach(workbench, scene->pid_to_attach);
+    if (scene->restarts_capture)
+        workbench_restart_capture(workbench);
+    char *command = scene->closing_command;
     scene->view_to_open = NULL;
     scene->message.message[0] = '\0';
-    scene->asks_text = scene->first_text = scene->edit.path = NULL;
+    scene->asks_text = scene->first_text = scene->edit.path = scene->closing_command = NULL;
+    scene->pid_to_attach = scene->restarts_capture = 0;
+    if (command) {
+        workbench_close_view(workbench);
+        workbench_command(workbench, command);
+    }
+    free(command);
+}
+
+static void offer_column(struct workbench *workbench, const struct column *column)
+{
+    const struct table *table = &workbench_top(workbench)->table;
+    const struct row *selected = table_selected(table);
+    struct menu_entry entry = {.column = column};
+    bool is_offered = column_visibility(table->choices, column) == VISIBLE_NEVER &&
+                      column_is_shown(column, &workbench->scene.sheet);
+    array_each (placed, &table->placement) {
+        is_offered |= placed->column == column;
+        entry.is_ticked |= placed->column == column &&
+                           (size_t)(placed - table->placement.items) < table->fitting_columns;
+    }
+    if (!is_offered)
+        return;
+    entry.label = copy_text(*column->title ? column->title : "Bar");
+    if (!selected->banner) {
+        struct cell cell;
+        column_cell(column, &workbench->scene.sheet, selected, &cell);
+        entry.detail = copy_text(cell_text(&cell));
+    }
+    *array_push(&workbench->scene.menu) = entry;
+}
+
+static void open_column_menu(struct workbench *workbench)
+{
+    const struct table *table = &workbench_top(workbench)->table;
+    if (workbench_view(workbench) == &menu_view) {
+        workbench_close_view(workbench);
+    } else if (!table->rows.count) {
+        error_set(&workbench->message, "There is no table here to choose columns of.");
+    } else {
+        menu_deinit(&workbench->scene.menu);
+        workbench->scene.menu.title = "Columns";
+        slice_each (column, table->columns->items, table->columns->count)
+            offer_column(workbench, column);
+        workbench_cover_with(workbench, &menu_view);
+    }
+}
+
+static void ask_for_export(struct workbench *workbench)
+{
+    char *line = format_text("export %s.txt", workbench_view(workbench)->name);
+    prompt_open(&workbench->prompt, PROMPT_COMMAND, ":", line);
+    error_set(&workbench->message, "The ending picks the format: .txt, .json%s.",
+              workbench_view(workbench)->export_folded ? ", .csv or .folded" : " or .csv");
+    free(line);
+}
+
+static void act_on_workbench(struct workbench *workbench, enum action action)
+{
+    switch (action) {
+    case ACTION_QUIT:
+        workbench->quits = true;
+        break;
+    case ACTION_BACK:
+        workbench_back(workbench);
+        break;
+    case ACTION_CLOSE:
+        workbench_close_view(workbench);
+        break;
+    case ACTION_HELP:
+        workbench_cover_with(workbench, &help_view);
+        break;
+    case ACTION_FREEZE:
+        workbench->is_frozen = !workbench->is_frozen;
+        if (!workbench->is_frozen)
+            workbench_thaw(workbench);
+        break;
+    case ACTION_SEARCH:
+    case ACTION_SEARCH_BACK:
+    case ACTION_FILTER:
+        workbench_ask_pattern(workbench, action);
+        break;
+    case ACTION_FIND_NEXT:
+    case ACTION_FIND_PREVIOUS:
+        workbench_search(workbench, (action == ACTION_FIND_NEXT) != workbench->typing.searches_back
+                                        ? SEEK_NEXT
+                                        : SEEK_PREVIOUS);
+        break;
+    case ACTION_COLUMNS:
+        open_column_menu(workbench);
+        break;
+    case ACTION_EXPORT:
+        ask_for_export(workbench);
+        break;
+    case ACTION_MOUSE:
+        workbench->config.uses_mouse = !workbench->config.uses_mouse;
+        error_set(&workbench->message, workbench->config.uses_mouse
+                                           ? "The mouse is on."
+                                           : "The mouse is off, so the terminal selects text.");
+        break;
+    case ACTION_PROMPT:
+        prompt_open(&workbench->prompt, PROMPT_COMMAND, ":", "");
+        break;
+    case ACTION_REDRAW:
+        terminal_resize();
+        break;
+    default:
+        if (workbench->snapshot)
+            workbench_act_on_results(workbench, action);
+    }
 }
 
 void workbench_act(struct workbench *workbench, enum action action)
 {
-    const struct view *view = workbench_view(workbench);
-    if (view_act(view, workbench_state(workbench, view), &workbench->scene, action)) {
+    if (action == ACTION_NONE)
+        return;
+    if (view_act(workbench_view(workbench), workbench_top(workbench), &workbench->scene, action))
         workbench_serve_scene(workbench);
-    } else if (action == ACTION_QUIT) {
-        workbench->quits = true;
-    } else if (action == ACTION_BACK || action == ACTION_CLOSE) {
-        back_out(workbench, action == ACTION_CLOSE);
-    } else if (action == ACTION_HELP) {
-        cover_with(workbench, &help_view);
-    } else if (action == ACTION_FREEZE && workbench->is_frozen) {
-        workbench_thaw(workbench);
-    } else if (action == ACTION_FREEZE) {
-        workbench->is_frozen = true;
-    } else if (action == ACTION_PROMPT) {
-        prompt_open(&workbench->prompt, PROMPT_COMMAND, ":", "");
-    } else if (action == ACTION_REDRAW) {
-        terminal_resize();
-    } else if (workbench->snapshot) {
-        act_on_results(workbench, action);
-    }
+    else
+        act_on_workbench(workbench, action);
 }

@@ -6,12 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_owned(struct words *words, char *word)
-{
-    words_add(words, word);
-    free(word);
-}
-
 bool editor_words_init(struct words *words, const char *path, int line, struct error *error)
 {
     const char *variable = environment_value("VISUAL") ? "VISUAL" : "EDITOR";
@@ -27,9 +21,9 @@ bool editor_words_init(struct words *words, const char *path, int line, struct e
     if (!words->count)
         words_add(words, "vi");
     if (line > 0)
-        add_owned(words, format_text("+%d", line));
+        words_add_owned(words, format_text("+%d", line));
     /* A relative path could pass for an option, a +command or a URL. */
-    add_owned(words, format_text("%s%s", *path == '/' ? "" : "./", path));
+    words_add_owned(words, format_text("%s%s", *path == '/' ? "" : "./", path));
     return true;
 }
 

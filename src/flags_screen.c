@@ -1,3 +1,125 @@
+/* The workbench's flags, and the configuration that results. */
+#include "src/commands.h"
+#include "src/config.h"
 #include "src/flags.h"
+#include "views/view.h"
 
-const struct flag_group screen_flags = {0};
+enum {
+    OPTION_CONFIG = FIRST_LONG_ONLY,
+    OPTION_KEYMAP,
+    OPTION_THEME,
+    OPTION_NO_MOUSE,
+    OPTION_ASCII,
+    OPTION_PRINT_CONFIG
+};
+
+enum { IN_SCREENS = IN_WORKBENCH | IN_DEMO };
+
+static const struct flag flags[] = {
+    {OPTION_KEYMAP, IN_SCREENS, "keymap", "NAME", "default, vi, emacs, perf or your own"},
+    {OPTION_THEME, IN_SCREENS, "theme", "NAME", "dark, light, high-contrast, mono or your own"},
+    {OPTION_NO_MOUSE, IN_SCREENS, "no-mouse", NULL, "leave the mouse to the terminal"},
+    {OPTION_ASCII, IN_VIEWERS | IN_DIFF, "ascii", NULL, "draw bars and rules in ASCII"},
+    {OPTION_CONFIG, IN_SCREENS, "config", "FILE", "read this in place of the usual config files"},
+    {OPTION_PRINT_CONFIG, IN_WORKBENCH, "print-config", NULL,
+     "print the settings, keys and colours in force"},
+};
+
+static bool apply(struct options *options, int code, const char *value, struct error *error)
+{
+    (void)error;
+    struct screen_options *screen = &options->screen;
+    if (code == OPTION_CONFIG)
+        screen->config = value;
+    else if (code == OPTION_KEYMAP)
+        screen->keymap = value;
+    else if (code == OPTION_THEME)
+        screen->theme = value;
+    screen->without_mouse |= code == OPTION_NO_MOUSE;
+    screen->keeps_to_ascii |= code == OPTION_ASCII;
+    screen->prints_config |= code == OPTION_PRINT_CONFIG;
+    return true;
+}
+
+const struct flag_group screen_flags = {flags, COUNT_OF(flags), apply};
+
+static bool read_files(struct config *config, const struct screen_options *options,
+                       struct error *error)
+{
+    struct error cause;
+    /* The user's own files of these names come before the built-in ones. */
+    for (enum layer layer = 0; layer < LAYER_USER; layer++)
+        if (!config_load(config, layer, layer == LAYER_KEYMAP ? "default" : "dark", &cause))
+            notes_add(&config->problems, "%s", cause.message);
+    if (!options->config)
+        config_read_usual_files(config);
+    else if (!config_source(config, options->config, &cause))
+        return fail(error, "--config: %s", cause.message);
+    if (options->keymap && !config_load(config, LAYER_KEYMAP, options->keymap, &cause))
+        return fail(error, "--keymap: %s", cause.message);
+    if (options->theme && !config_load(config, LAYER_THEME, options->theme, &cause))
+        return fail(error, "--theme: %s", cause.message);
+    return true;
+}
+
+bool configure(struct config *config, const struct screen_options *options, struct error *error)
+{
+    bool is_usable = read_files(config, options, error);
+    config->uses_mouse &= !options->without_mouse;
+    config->keeps_to_ascii |= options->keeps_to_ascii;
+    array_each (problem, &config->problems)
+        tell("%s", *problem);
+    return is_usable;
+}
+
+static void print_column_choices(const struct config *config, const struct view *view)
+{
+    char list[4 * KIB] = "", name[COLUMN_NAME_SIZE];
+    slice_each (column, view->columns->items, view->columns->count) {
+        enum visibility visibility = column_visibility(&config->column_choices, column);
+        if (!column->title || visibility == VISIBLE_IF_IT_FITS)
+            continue;
+        column_name(column, name);
+        append_text(list, sizeof(list), " %c%s", visibility == VISIBLE_NEVER ? '-' : '+', name);
+    }
+    if (*list)
+        printf("set %s-columns =%s\n", view->name, list);
+}
+
+static void print_commands(const struct config *config)
+{
+    printf("set keymap = %s\nset theme = %s\nset mouse = %s\nset ascii = %s\n",
+           config->names[LAYER_KEYMAP], config->names[LAYER_THEME],
+           config->uses_mouse ? "on" : "off", config->keeps_to_ascii ? "on" : "off");
+    slice_each (view, all_views, VIEW_COUNT)
+        if ((*view)->columns)
+            print_column_choices(config, *view);
+    array_each (binding, &config->keymap) {
+        char key[32] = "";
+        key_describe(binding->key, key, sizeof(key));
+        bool is_name = strlen(key) > 1 && *key > ' ' && *key <= '~';
+        printf(is_name ? "bind %s <%s> %s\n" : "bind %s %s %s\n",
+               binding->view ? binding->view->name : "generic", key,
+               action_texts[binding->action].name);
+    }
+    for (enum style style = 0; style < STYLE_COUNT; style++) {
+        char look[96];
+        look_describe(&config->theme.looks[style], look, sizeof(look));
+        printf("color %s %s\n", style_names[style], look);
+    }
+}
+
+int print_config(const struct screen_options *options)
+{
+    struct config config;
+    struct error error;
+    config_init(&config);
+    bool is_usable = configure(&config, options, &error);
+    if (is_usable)
+        print_commands(&config);
+    else
+        tell("%s", error.message);
+    int status = !is_usable ? EXIT_USAGE : config.problems.count ? EXIT_FAILED : EXIT_DONE;
+    config_deinit(&config);
+    return status;
+}

@@ -1,87 +1,115 @@
-/* The command language of the prompt, the keymaps and the themes. */
+/* The commands that need the workbench. Those that set things up are in config.c. */
+#include "src/export.h"
 #include "src/workbench.h"
 
-#include <curses.h>
 #include <strings.h>
-#include <wchar.h>
 
-enum { MAX_WORDS = 12 };
+#define COMMAND(name)                                               \
+    static bool name(struct workbench *workbench, const char *rest, \
+                     __attribute__((unused)) int argument,          \
+                     __attribute__((unused)) struct error *error)
 
-static size_t split_words(char *text, char **words)
+COMMAND(save)
 {
-    size_t count = 0;
-    char *state;
-    for (char *word = strtok_r(text, BLANKS, &state); word && count < MAX_WORDS;
-         word = strtok_r(NULL, BLANKS, &state))
-        words[count++] = word;
-    return count;
-}
-
-static bool bind_key(struct workbench *workbench, char *rest, struct error *error)
-{
-    char *words[MAX_WORDS];
-    if (split_words(rest, words) != 3)
-        return fail(error, "write: bind VIEW KEY ACTION");
-    struct binding binding = {.view = view_named(words[0])};
-    if (!binding.view && strcasecmp(words[0], "generic") != 0)
-        return fail(error, "'%s' is neither a view nor generic", words[0]);
-    if (!key_parse(words[1], &binding.key, error))
-        return false;
-    if (!action_named(words[2], &binding.action))
-        return fail(error, "'%s' is not an action; the help lists them", words[2]);
-    keymap_bind(&workbench->keymap, binding);
-    return true;
-}
-
-static bool set_colour(struct workbench *workbench, char *rest, struct error *error)
-{
-    char *words[MAX_WORDS];
-    if (!theme_set(&workbench->theme, words, split_words(rest, words), error))
-        return false;
-    if (stdscr)
-        theme_apply(&workbench->theme);
-    return true;
-}
-
-static bool save(struct workbench *workbench, char *rest, struct error *error)
-{
-    const char *home = getenv("HOME");
-    size_t length = strlen(rest);
-    if (length >= 2 && strchr("\"'", rest[0]) && rest[length - 1] == rest[0]) {
-        rest[length - 1] = '\0';
-        rest++;
-    }
     if (!workbench->session || strcmp(rest, "-") == 0)
         return fail(error, workbench->session ? "give the name of a file"
                                               : "there is nothing to save yet");
-    char *path = home && starts_with(rest, "~/") ? format_text("%s%s", home, rest + 1)
-                                                 : copy_text(*rest ? rest : "perf.data");
+    char *path = typed_path(*rest ? rest : "perf.data");
     session_save(workbench->session, path);
     free(path);
     return true;
 }
 
-static bool narrow_ids(struct id_list *ids, const char *rest, struct error *error)
+static bool write_export(struct workbench *workbench, enum export_format format, const char *path,
+                         bool replaces, struct error *error)
 {
-    struct id_list wanted = {0};
-    if (strcasecmp(rest, "all") != 0 && !id_list_parse(&wanted, rest, error)) {
-        array_free(&wanted);
-        return false;
-    }
-    array_free(ids);
-    *ids = wanted;
-    return true;
+    struct file_job *job = &workbench->export_job;
+    char *bytes;
+    size_t size;
+    /* A script may wait for the last export, but a key must not. */
+    if (job->is_running && !workbench->config.script)
+        return fail(error, "%s is still being written", job->path);
+    if (job->is_running && (file_job_finish(job), !job->has_succeeded))
+        notes_add(&workbench->config.problems, "%s", job->outcome.message);
+    FILE *out = open_memstream(&bytes, &size);
+    if (!out)
+        return fail_errno(error, "cannot export");
+    export_view(out, format, workbench_view(workbench), workbench_top(workbench),
+                &workbench->scene);
+    fclose(out);
+    return file_job_start(job, path, bytes, size, replaces, error);
 }
 
-static bool narrow_time(struct query *query, const char *range, struct error *error)
+COMMAND(export)
 {
-    if (!query_set_time(query, range, error))
-        return false;
-    query->reset_at = 0;
-    return true;
+    char *copy = copy_text(rest), *after_word = copy;
+    enum export_format format;
+    bool is_named = export_format_named(take_word(&after_word), &format);
+    char *path = typed_path(is_named ? after_word : rest);
+    if (!is_named)
+        format = export_format_of_path(path);
+    bool is_done;
+    if (!*path || strcmp(path, "-") == 0)
+        is_done = fail(error, "write: export [text|json|csv|folded] FILE");
+    else if (format == EXPORT_FOLDED && !workbench_view(workbench)->export_folded)
+        is_done = fail(error, "this view has no stacks to fold; the Chains view has");
+    else
+        is_done = write_export(workbench, format, path, argument, error);
+    free(path);
+    free(copy);
+    return is_done;
 }
 
-static bool set_address_keys(struct workbench *workbench, const char *rest, struct error *error)
+static bool parse_narrowing(struct query *query, enum zoom_kind kind, const char *text,
+                            struct error *error)
+{
+    if (kind == ZOOM_TIME)
+        return query_set_time(query, text, error);
+    if (!*text || strcasecmp(text, "all") == 0)
+        return true;
+    if (kind != ZOOM_OBJECT)
+        return id_list_parse(kind == ZOOM_THREAD    ? &query->tids
+                             : kind == ZOOM_PROCESS ? &query->pids
+                                                    : &query->cpus,
+                             text, error);
+    char *name = typed_path(text);
+    bool fits = strlen(base_name(name)) < sizeof(query->object);
+    append_text(query->object, sizeof(query->object), "%s", *name == '/' ? base_name(name) : name);
+    free(name);
+    return fits || fail(error, "no object has so long a name");
+}
+
+COMMAND(narrow)
+{
+    struct query wanted = {0};
+    bool is_valid = parse_narrowing(&wanted, (enum zoom_kind)argument, rest, error);
+    if (is_valid)
+        workbench_narrow(workbench, (enum zoom_kind)argument, &wanted);
+    if (is_valid && argument == ZOOM_TIME)
+        workbench->scene.query.reset_at = 0;
+    query_deinit(&wanted);
+    return is_valid;
+}
+
+COMMAND(last)
+{
+    char *range = format_text("last %s", rest);
+    bool is_valid = narrow(workbench, range, ZOOM_TIME, error);
+    free(range);
+    return is_valid;
+}
+
+COMMAND(display)
+{
+    return query_set_display(&workbench->scene.query, rest, error);
+}
+
+COMMAND(coalesce)
+{
+    return query_set_coalesce(&workbench->scene.query, rest, error);
+}
+
+COMMAND(address_keys)
 {
     struct query chosen = {0};
     if (!query_set_address_keys(&chosen, rest, error))
@@ -92,51 +120,134 @@ static bool set_address_keys(struct workbench *workbench, const char *rest, stru
     return true;
 }
 
-static bool run_command(struct workbench *workbench, const char *line, const char *name, char *rest,
-                        struct error *error)
+COMMAND(search)
 {
-    struct query *query = &workbench->scene.query;
+    pattern_set(&workbench->scene.search, rest);
+    workbench->typing.searches_back = false;
+    workbench_search(workbench, SEEK_HERE_OR_ON);
+    return true;
+}
+
+COMMAND(filter)
+{
+    struct pattern *pattern = &workbench_top(workbench)->filter;
+    pattern_set(pattern, rest);
+    return !pattern_problem(pattern) || fail(error, "%s: %s", rest, pattern_problem(pattern));
+}
+
+COMMAND(columns)
+{
+    const struct columns *known = workbench_top(workbench)->table.columns;
+    if (!known || workbench_view(workbench) == &menu_view)
+        return fail(error, "this view has no columns to choose");
+    return choose_columns(&workbench->config.column_choices, known, rest, error);
+}
+
+COMMAND(sort)
+{
+    struct table *table = &workbench_top(workbench)->table;
+    bool is_inverted = *rest == '-';
+    if (!table->columns || table->is_tree)
+        return fail(error, "this view keeps its own order");
+    if (!*rest)
+        return fail(error, "write: sort [-]COLUMN");
+    slice_each (column, table->columns->items, table->columns->count) {
+        if (column_is_named(column, rest + is_inverted) && !(column->flags & DECORATION) &&
+            column_is_shown(column, &workbench->scene.sheet)) {
+            table_sort_by(table, column, is_inverted);
+            table_scroll_to(table, column);
+            return true;
+        }
+    }
+    return fail(error, "'%s' is not a column to sort by; Tab lists them", rest + is_inverted);
+}
+
+static const struct {
+    struct command_help help; /* the usage starts with the name */
+    bool (*run)(struct workbench *workbench, const char *rest, int argument, struct error *error);
+    int argument;
+} commands[] = {
+    {{"save [FILE]", "Save the run as perf.data"}, save, 0},
+    {{"export [FORMAT] FILE", "Write the view as text, json, csv or folded"}, export, false},
+    {{"export! [FORMAT] FILE", "The same, over a file that exists"}, export, true},
+    {{"search REGEX", "Go to a match"}, search, 0},
+    {{"filter REGEX", "Keep the rows that match"}, filter, 0},
+    {{"sort [-]COLUMN", "With - in the other order"}, sort, 0},
+    {{"columns LIST", "Only these; +NAME adds, -NAME hides; or default"}, columns, 0},
+    {{"pid LIST", "Narrow to these processes; `all` widens again"}, narrow, ZOOM_PROCESS},
+    {{"tid LIST", "Narrow to these threads"}, narrow, ZOOM_THREAD},
+    {{"cpu LIST", "Narrow to these CPUs"}, narrow, ZOOM_CPU},
+    {{"object NAME", "Narrow to the code of a binary or library"}, narrow, ZOOM_OBJECT},
+    {{"time RANGE", "Narrow to +2,+5 or 10%-30% or 1200.5,1203, or all"}, narrow, ZOOM_TIME},
+    {{"last SECONDS", "Keep to the newest samples"}, last, 0},
+    {{"display MODE", "tot, lcl, rmt or peer"}, display, 0},
+    {{"coalesce KEYS", "Any of iaddr,pid,tid,dso"}, coalesce, 0},
+    {{"keys KEYS", "For Addresses: daddr,iaddr,pid,tid,major,minor,inode,inode_gen"},
+     address_keys,
+     0},
+    {{"set NAME = VALUE", "keymap, theme, mouse, ascii or VIEW-columns"}, NULL, 0},
+    {{"bind VIEW KEY ACTION", "VIEW may be generic"}, NULL, 0},
+    {{"color STYLE FG BG", "May end in bold, dim, reverse or underline"}, NULL, 0},
+    {{"source FILE", "Run the commands in a file"}, NULL, 0},
+};
+
+static bool run_command(void *context, const char *name, const char *rest, struct error *error)
+{
+    struct workbench *workbench = context;
     enum action action;
-    if (!*rest && action_named(strcasecmp(name, "q") == 0 ? "quit" : name, &action)) {
+    bool is_action = action_named(strcasecmp(name, "q") == 0 ? "quit" : name, &action);
+    workbench_refresh(workbench); /* a script has no drawing between its lines */
+    if (is_action && !*rest) {
         workbench_act(workbench, action);
         return true;
     }
-    if (strcasecmp(name, "bind") == 0)
-        return bind_key(workbench, rest, error);
-    if (strcasecmp(name, "color") == 0)
-        return set_colour(workbench, rest, error);
-    if (strcasecmp(name, "save") == 0)
-        return save(workbench, rest, error);
-    if (strcasecmp(name, "pid") == 0)
-        return narrow_ids(&query->pids, rest, error);
-    if (strcasecmp(name, "tid") == 0)
-        return narrow_ids(&query->tids, rest, error);
-    if (strcasecmp(name, "cpu") == 0)
-        return narrow_ids(&query->cpus, rest, error);
-    if (strcasecmp(name, "time") == 0)
-        return narrow_time(query, rest, error);
-    if (strcasecmp(name, "last") == 0)
-        return narrow_time(query, line, error);
-    if (strcasecmp(name, "display") == 0)
-        return query_set_display(query, rest, error);
-    if (strcasecmp(name, "coalesce") == 0)
-        return query_set_coalesce(query, rest, error);
-    if (strcasecmp(name, "keys") == 0)
-        return set_address_keys(workbench, rest, error);
+    slice_each (command, commands, COUNT_OF(commands)) {
+        size_t length = strcspn(command->help.usage, " ");
+        if (command->run && strlen(name) == length &&
+            strncasecmp(name, command->help.usage, length) == 0) {
+            bool is_done = command->run(workbench, rest, command->argument, error);
+            workbench_serve_scene(workbench);
+            return is_done;
+        }
+    }
     return fail(error,
-                action_named(name, &action) ? "%s takes no argument"
-                                            : "'%s' is not a command; the help lists them",
+                is_action ? "%s takes no argument" : "'%s' is not a command; the help lists them",
                 name);
 }
 
-bool workbench_command(struct workbench *workbench, const char *line, struct error *error)
+void workbench_learn_commands(struct workbench *workbench)
 {
-    char *copy = copy_text(line + strspn(line, BLANKS)), *rest = copy;
-    for (size_t length = strlen(copy); length && strchr(BLANKS, copy[length - 1]);)
-        copy[--length] = '\0';
-    const char *name = strsep(&rest, BLANKS);
-    rest = rest ? rest + strspn(rest, BLANKS) : copy + strlen(copy);
-    bool done = !*name || *name == '#' || run_command(workbench, line, name, rest, error);
-    free(copy);
-    return done;
+    workbench->config.run_other = run_command;
+    workbench->config.context = workbench;
+    slice_each (command, commands, COUNT_OF(commands))
+        *array_push(&workbench->scene.commands) = command->help;
+}
+
+void workbench_tell_problems(struct workbench *workbench)
+{
+    const struct notes *problems = &workbench->config.problems;
+    if (problems->count)
+        error_set(&workbench->message, "%s", problems->items[0]);
+    if (problems->count > 1)
+        append_text(workbench->message.message, sizeof(workbench->message.message),
+                    " (the help lists further bad lines)");
+}
+
+void workbench_command(struct workbench *workbench, const char *line)
+{
+    struct config *config = &workbench->config;
+    if (config->script) {
+        config_run_line(config, line, &workbench->message);
+        return;
+    }
+    /* The help keeps the problems of the last command that had any. */
+    struct notes earlier = config->problems;
+    config->problems = (struct notes){0};
+    config_run_line(config, line, &workbench->message);
+    workbench_tell_problems(workbench);
+    if (config->problems.count)
+        notes_deinit(&earlier);
+    else
+        config->problems = earlier;
+    theme_apply(&config->theme);
 }

@@ -18,7 +18,7 @@ static sigset_t set_of(const int *numbers, size_t count)
 static void announce_command(const struct workbench *workbench)
 {
     const struct snapshot *newest = workbench_newest(workbench);
-    if (newest && newest->command_output && newest->phase == PHASE_LIVE)
+    if (newest && newest->capture.command_pid)
         tell("%s runs on, unsampled, until `fg`.", newest->title);
 }
 

@@ -69,10 +69,13 @@ const struct subcommand workbench_command_line = {
 
 static int run_command(struct options *options)
 {
+    glyphs_keep_to_ascii(options->screen.keeps_to_ascii);
     if (options->wants_help)
         print_help(stdout, options->command);
     else if (options->wants_version)
         puts("linescope " LINESCOPE_VERSION);
+    else if (options->screen.prints_config)
+        return print_config(&options->screen);
     else
         return subcommands[options->command]->run(options);
     return EXIT_DONE;

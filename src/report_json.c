@@ -1,70 +1,12 @@
+#include "src/json_cells.h"
 #include "src/report.h"
 #include "views/advice.h"
 #include "views/explain.h"
-#include "views/text.h"
 #include "views/totals.h"
 
-#include <jansson.h>
-#include <limits.h>
 #include <locale.h>
 
-enum { SCHEMA = 1, DUMP_FLAGS = JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10) };
-
-static json_t *text_value(const char *text)
-{
-    json_t *value = text ? json_string(text) : json_null();
-    if (!value) { /* it is not UTF-8 */
-        char *printable = text_fit(text, INT_MAX);
-        value = json_string(printable);
-        free(printable);
-    }
-    return value;
-}
-
-static json_t *count_value(uint64_t count)
-{
-    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
-}
-
-static json_t *ids_value(const struct id_list *ids)
-{
-    json_t *list = json_array();
-    array_each (id, ids)
-        json_array_append_new(list, json_integer(*id));
-    return list;
-}
-
-static json_t *cell_value(struct cell *cell)
-{
-    switch (cell->kind) {
-    case CELL_UNKNOWN:
-        return json_null();
-    case CELL_COUNT:
-        return count_value(cell->number);
-    case CELL_SHARE:
-    case CELL_MEAN:
-        return json_real(cell->real);
-    case CELL_FLAG:
-        return json_boolean(cell->number);
-    case CELL_IDS:
-        return ids_value(cell->ids);
-    default:
-        return text_value(cell_text(cell));
-    }
-}
-
-static json_t *add_cells(json_t *object, const struct columns *columns, const struct sheet *sheet,
-                         struct row row)
-{
-    slice_each (column, columns->items, columns->count) {
-        struct cell cell;
-        if (!column->key)
-            continue;
-        column_cell(column, sheet, &row, &cell);
-        json_object_set_new_nocheck(object, column->key, cell_value(&cell));
-    }
-    return object;
-}
+enum { SCHEMA = 1 };
 
 static json_t *chain_value(const struct chain *chain)
 {
@@ -165,20 +107,6 @@ static json_t *notes_value(const struct snapshot *snapshot)
     array_each (note, &snapshot->notes)
         json_array_append_new(notes, text_value(*note));
     return notes;
-}
-
-static void print_value(FILE *out, json_t *value)
-{
-    char *text = json_dumps(value, DUMP_FLAGS);
-    fputs(text ? text : "null", out);
-    free(text);
-    json_decref(value);
-}
-
-static void print_member(FILE *out, const char *key, json_t *value)
-{
-    fprintf(out, ",\n \"%s\": ", key);
-    print_value(out, value);
 }
 
 /* Item by item, since the whole document as a tree would take many times the snapshot's memory. */

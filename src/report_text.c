@@ -1,83 +1,13 @@
+#include "src/print.h"
 #include "src/report.h"
 #include "views/explain.h"
 #include "views/pareto.h"
-#include "views/text.h"
 #include "views/totals.h"
 #include "views/view.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
-enum { PAGE_WIDTH = 80, NAME_WIDTH = 40, STORY_HEIGHT = 24, COLUMN_GAP = 2 };
-
-/* Holds blanks back until text follows them, so that no line ends in any. Frees the text. */
-static void print_trimmed(FILE *out, char *text, int *blanks)
-{
-    size_t length = strlen(text), kept = length;
-    while (kept && text[kept - 1] == ' ')
-        kept--;
-    for (; kept && *blanks > 0; --*blanks)
-        putc_unlocked(' ', out);
-    fwrite_unlocked(text, 1, kept, out);
-    *blanks += (int)(length - kept);
-    free(text);
-}
-
-/* Prints the page and empties it. */
-static void flush_page(FILE *out, struct page *page)
-{
-    int blanks = 0;
-    array_each (span, page) {
-        if (span->starts_line && span != page->items) {
-            fputc('\n', out);
-            blanks = 0;
-        }
-        print_trimmed(out, text_fit(span->text, INT_MAX), &blanks);
-    }
-    if (page->count)
-        fputc('\n', out);
-    page_deinit(page);
-    page_init(page, PAGE_WIDTH);
-}
-
-/* With no row, prints the titles. */
-static void print_cells(FILE *out, const struct placement *placement, const struct sheet *sheet,
-                        const struct row *row)
-{
-    int blanks = 0;
-    array_each (placed, placement) {
-        struct cell cell;
-        if (placed->column->flags & DECORATION)
-            continue;
-        if (row)
-            column_cell(placed->column, sheet, row, &cell);
-        char *text = text_fit(row ? cell_text(&cell) : placed->column->title, placed->width);
-        int padding = placed->width - text_width(text);
-        blanks += COLUMN_GAP + (placed->is_number ? padding : 0);
-        print_trimmed(out, text, &blanks);
-        blanks += placed->is_number ? 0 : padding;
-    }
-    fputc('\n', out);
-}
-
-/* Prints the table with all its columns, and frees it. */
-static void print_table(FILE *out, struct table *table, const struct sheet *sheet,
-                        const struct options *options)
-{
-    place_columns(&table->placement, table->columns, sheet, table->rows.items, table->rows.count,
-                  options->full_symbols ? INT_MAX : NAME_WIDTH);
-    if (table->rows.count)
-        print_cells(out, &table->placement, sheet, NULL);
-    array_each (row, &table->rows) {
-        if (row->banner) {
-            print_trimmed(out, text_fit(row->banner, INT_MAX), &(int){0});
-            fputc('\n', out);
-        } else {
-            print_cells(out, &table->placement, sheet, row);
-        }
-    }
-    table_deinit(table);
-}
+enum { PAGE_WIDTH = 80, STORY_HEIGHT = 24 };
 
 static void print_view(FILE *out, const struct view *view, const char *title,
                        const struct sheet *sheet, const struct options *options)

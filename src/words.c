@@ -1,12 +1,48 @@
 #include "src/words.h"
 
+#include <dirent.h>
+
 #define QUOTES "\"'"
+enum { MAX_FILES_LISTED = 1000 };
+
+void words_add_owned(struct words *words, char *word)
+{
+    *array_push(words) = word;
+    *array_push(words) = NULL;
+    words->count--;
+}
 
 void words_add(struct words *words, const char *word)
 {
-    *array_push(words) = copy_text(word);
-    *array_push(words) = NULL;
-    words->count--;
+    words_add_owned(words, copy_text(word));
+}
+
+void words_add_files(struct words *words, const char *folder, const char *start)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (struct dirent *entry; words->count < MAX_FILES_LISTED && (entry = readdir(listing));)
+        if (starts_with(entry->d_name, start) && (*start || *entry->d_name != '.'))
+            words_add_owned(words,
+                            format_text("%s%s", entry->d_name, entry->d_type == DT_DIR ? "/" : ""));
+    closedir(listing);
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void words_sort_unique(struct words *words)
+{
+    struct words unique = {0};
+    array_sort(words, compare_words);
+    array_each (word, words)
+        if (word == words->items || strcmp(word[-1], *word) != 0)
+            words_add(&unique, *word);
+    words_deinit(words);
+    *words = unique;
 }
 
 static bool ends_word(char character)

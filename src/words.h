@@ -16,6 +16,11 @@ struct words {
  */
 bool words_init(struct words *words, const char *text, struct error *error);
 void words_add(struct words *words, const char *word);
+/* Takes over `word`. */
+void words_add_owned(struct words *words, char *word);
+/* The names in a folder that start so, a folder's with a slash; hidden ones only if asked for. */
+void words_add_files(struct words *words, const char *folder, const char *start);
+void words_sort_unique(struct words *words);
 void words_deinit(struct words *words);
 
 /* Cuts blanks off both ends, in place. */

@@ -17,7 +17,7 @@
     X(LEFT, "scroll-left", "left", "Scroll the columns back")                                \
     X(RIGHT, "scroll-right", "columns", "Scroll to more columns")                            \
     X(OPEN, "open", "open", "Open the selected row")                                         \
-    X(BACK, "back", "back", "Back out; cancels a load")                                      \
+    X(BACK, "back", "back", "Back out of a filter, view or zoom; cancel a load")             \
     X(CLOSE, "close", "close", "Close the view; the last one quits")                         \
     X(QUIT, "quit", "quit", "Quit")                                                          \
     X(NEXT_VIEW, "view-next", "next", "Next view")                                           \
@@ -30,7 +30,18 @@
     X(VIEW_ADDRESSES, "view-addresses", "addresses", "Addresses: samples by data address")   \
     X(VIEW_SUMMARY, "view-summary", "summary", "Summary: totals, machine and notes")         \
     X(VIEW_OUTPUT, "view-output", "output", "Output of the launched command")                \
+    X(TIMELINE, "timeline", "timeline", "Timeline: pick a range of time")                    \
     X(HELP, "help", "help", "This help")                                                     \
+    X(SEARCH, "search", "search", "Search; ! negates")                                       \
+    X(SEARCH_BACK, "search-back", "search", "Search backwards")                              \
+    X(FIND_NEXT, "search-next", "next", "Next match")                                        \
+    X(FIND_PREVIOUS, "search-previous", "previous", "Previous match")                        \
+    X(FILTER, "filter", "filter", "Keep the rows that match; ! negates")                     \
+    X(ZOOM, "zoom", "zoom", "Zoom to a thread, process or object of the row")                \
+    X(ZOOM_THREAD, "zoom-thread", "thread", "Zoom to its thread, or out again")              \
+    X(ZOOM_PROCESS, "zoom-process", "process", "Zoom to its process, or out again")          \
+    X(ZOOM_OBJECT, "zoom-object", "object", "Zoom to its binary or library, or out again")   \
+    X(COLUMNS, "columns", "choose", "Choose the columns")                                    \
     X(SORT_NEXT, "sort-next", "sort", "Sort by the next column")                             \
     X(SORT_PREVIOUS, "sort-previous", "sort", "Sort by the previous column")                 \
     X(SORT_INVERT, "sort-invert", "invert", "Invert the order")                              \
@@ -48,6 +59,12 @@
     SOURCE_ACTIONS(X)                                                                        \
     CHAINS_ACTIONS(X)                                                                        \
     EVENTS_ACTIONS(X)                                                                        \
+    X(EARLIER, "earlier", "earlier", "Move back in time")                                    \
+    X(LATER, "later", "later", "Move on in time")                                            \
+    X(MARK, "mark", "mark", "Start a range here, or drop it")                                \
+    X(PICK, "pick", "pick", "Pick the range or the entry of a menu")                         \
+    X(EXPORT, "export", "export", "Write the view to a file")                                \
+    X(MOUSE, "mouse", "mouse", "Switch the mouse off, to select text, or on")                \
     X(PROMPT, "prompt", "command", "Type a command")                                         \
     X(REDRAW, "redraw", "redraw", "Repaint the screen")
 

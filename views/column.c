@@ -1,6 +1,7 @@
 #include "views/column.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -62,6 +63,9 @@ const char *cell_text(struct cell *cell)
         snprintf(buffer, size, cell->real > 0 && cell->real < 0.0005 ? "<0.1%%" : "%.1f%%",
                  cell->real * 100);
         break;
+    case CELL_CHANGE:
+        snprintf(buffer, size, fabs(cell->real) < 0.0005 ? "0.0%%" : "%+.1f%%", cell->real * 100);
+        break;
     case CELL_MEAN:
         snprintf(buffer, size, "%.0f", cell->real);
         break;
@@ -76,8 +80,8 @@ int cell_compare(struct cell *a, struct cell *b)
 {
     if (a->kind != b->kind || a->kind == CELL_UNKNOWN)
         return compare_numbers(a->kind, b->kind);
-    if (a->kind == CELL_SHARE || a->kind == CELL_MEAN)
-        return (a->real > b->real) - (a->real < b->real);
+    if (cell_is_real(a))
+        return (fabs(a->real) > fabs(b->real)) - (fabs(a->real) < fabs(b->real));
     if (a->kind == CELL_TEXT || a->kind == CELL_IDS)
         return strverscmp(cell_text(a), cell_text(b));
     return compare_numbers(a->number, b->number);
@@ -115,6 +119,12 @@ void set_share(struct cell *cell, double share)
 {
     cell->kind = share < 0 ? CELL_UNKNOWN : CELL_SHARE;
     cell->real = share;
+}
+
+void set_change(struct cell *cell, double change)
+{
+    cell->kind = CELL_CHANGE;
+    cell->real = change;
 }
 
 void set_ratio(struct cell *cell, uint64_t part, uint64_t whole)

@@ -33,6 +33,7 @@ enum cell_kind {
     CELL_UNKNOWN,
     CELL_COUNT,
     CELL_SHARE,
+    CELL_CHANGE, /* a signed difference of shares, which compares by its size */
     CELL_MEAN,
     CELL_ADDRESS,
     CELL_FLAG,
@@ -89,9 +90,14 @@ void column_cell(const struct column *column, const struct sheet *sheet, const s
 const char *cell_text(struct cell *cell);
 int cell_compare(struct cell *a, struct cell *b);
 
+static inline bool cell_is_real(const struct cell *cell)
+{
+    return cell->kind == CELL_SHARE || cell->kind == CELL_CHANGE || cell->kind == CELL_MEAN;
+}
+
 static inline bool cell_is_number(const struct cell *cell)
 {
-    return cell->kind == CELL_COUNT || cell->kind == CELL_SHARE || cell->kind == CELL_MEAN;
+    return cell->kind == CELL_COUNT || cell_is_real(cell);
 }
 
 struct row line_row(const struct line *line);
@@ -107,6 +113,7 @@ void set_address(struct cell *cell, uint64_t address);
 void set_ids(struct cell *cell, const struct id_list *ids);
 /* A negative share, a whole of 0 and a NULL text are unknown. */
 void set_share(struct cell *cell, double share);
+void set_change(struct cell *cell, double change);
 void set_ratio(struct cell *cell, uint64_t part, uint64_t whole);
 void set_text(struct cell *cell, const char *text);
 void set_formatted(struct cell *cell, const char *format, ...) PRINTF_LIKE(2);

@@ -86,8 +86,11 @@ const struct columns function_columns = {column_list, COUNT_OF(column_list)};
 static void fill_rows(const struct scene *scene, struct table *table)
 {
     array_each (function, &scene->sheet.snapshot->functions)
-        *array_push(&table->rows) =
-            (struct row){.id = function->id, .line = function->line, .function = function};
+        *array_push(&table->rows) = (struct row){.id = function->id,
+                                                 .line = function->line,
+                                                 .function = function,
+                                                 .depth = (uint8_t)function->role};
+    table_sort(table, &scene->sheet, &table->rows);
 }
 
 static void fill_empty(const struct scene *scene, struct page *page)
@@ -105,9 +108,9 @@ const struct view functions_view = {
     .name = "functions",
     .title = "Functions",
     .opened_by = ACTION_VIEW_FUNCTIONS,
-    .hints = (const enum action[]){ACTION_OPEN, ACTION_WINDOW, ACTION_FREEZE, ACTION_NONE},
+    .hints = (const enum action[]){ACTION_OPEN, ACTION_SORT_NEXT, ACTION_WINDOW, ACTION_FREEZE,
+                                   ACTION_NONE},
     .columns = &function_columns,
-    .is_tree = true,
     .fill_rows = fill_rows,
     .fill_empty = fill_empty,
     .open_row = open_line_of_row,

@@ -1,41 +1,65 @@
 /* The keys in force, and the commands of the prompt. */
 #include "views/view.h"
 
-enum { KEYS_WIDTH = 17, NAME_WIDTH = 22 };
+enum { KEYS_WIDTH = 17, NAME_WIDTH = 24, KEYS_SIZE = 96 };
 
-static const char *const commands[][2] = {
-    {"save [FILE]", "Save the run as perf.data"},
-    {"pid|tid|cpu LIST", "Narrow to these; `all` widens again"},
-    {"time RANGE", "Narrow to +2,+5 or 10%-30% or 1200.5,1203, or all"},
-    {"last SECONDS", "Keep to the newest samples"},
-    {"display MODE", "tot, lcl, rmt or peer"},
-    {"coalesce KEYS", "Any of iaddr,pid,tid,dso"},
-    {"keys KEYS", "For Addresses: daddr,iaddr,pid,tid,major,minor,inode,inode_gen"},
-    {"bind VIEW KEY ACTION", "VIEW may be generic"},
-    {"color STYLE FG BG", "May end in bold, dim, reverse or underline"},
-    {"ACTION", "Any action by its name"},
-};
+static const struct {
+    enum action first;
+    const char *title;
+} sections[] = {{ACTION_UP, "Keys"},
+                {ACTION_NEXT_VIEW, "Views"},
+                {ACTION_SEARCH, "Finding and arranging"},
+                {ACTION_FREEZE, "What is counted"},
+                {ACTION_SOURCE, "In some views"},
+                {ACTION_EXPORT, "The workbench"}};
 
 static void add_entry(struct page *page, const char *lead, int lead_width, const char *text)
 {
     char *padded = format_text("  %-*s ", lead_width, lead);
+    size_t first = page->count;
     page_paragraph(page, STYLE_PLAIN, padded, text);
+    if (first + 1 < page->count)
+        page->items[first + 1].style = STYLE_KEY; /* the lead */
     free(padded);
 }
 
-static void fill_page(const struct scene *scene, struct page *page)
+/* If the action has no key in the view under the help, names a view in which it has. */
+static void describe_keys(const struct scene *scene, enum action action, char keys[KEYS_SIZE])
 {
-    page_rule(page, "Keys");
+    keymap_describe(scene->keymap, scene->view_below, action, SIZE_MAX, keys, KEYS_SIZE);
+    array_each (binding, scene->keymap) {
+        if (*keys || binding->action != action || !binding->view)
+            continue;
+        key_describe(binding->key, keys, KEYS_SIZE);
+        append_text(keys, KEYS_SIZE, " in %s", binding->view->title);
+    }
+}
+
+static void add_keys(const struct scene *scene, struct page *page)
+{
     for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
-        char keys[64];
-        keymap_describe(scene->keymap, scene->view_below, action, SIZE_MAX, keys, sizeof(keys));
+        slice_each (section, sections, COUNT_OF(sections))
+            if (section->first == action)
+                page_rule(page, section->title);
+        char keys[KEYS_SIZE];
+        describe_keys(scene, action, keys);
         char *text = format_text("%s (%s)", action_texts[action].help, action_texts[action].name);
         add_entry(page, keys, KEYS_WIDTH, text);
         free(text);
     }
+}
+
+static void fill_page(const struct scene *scene, struct page *page)
+{
+    if (scene->config_problems->count)
+        page_rule(page, "Lines that were skipped");
+    array_each (problem, scene->config_problems)
+        page_paragraph(page, STYLE_NOTE, "  ", *problem);
+    add_keys(scene, page);
     page_rule(page, "Commands");
-    slice_each (command, commands, COUNT_OF(commands))
-        add_entry(page, (*command)[0], NAME_WIDTH, (*command)[1]);
+    array_each (command, &scene->commands)
+        add_entry(page, command->usage, NAME_WIDTH, command->text);
+    add_entry(page, "ACTION", NAME_WIDTH, "Any action by its name");
     page_rule(page, "Verdicts");
     add_entry(page, "false", KEYS_WIDTH, "The threads use different bytes of one line.");
     add_entry(page, "true", KEYS_WIDTH, "They use the same bytes.");

@@ -26,9 +26,13 @@ struct keymap {
 
 void keymap_deinit(struct keymap *keymap);
 void keymap_bind(struct keymap *keymap, struct binding binding);
+/* Adds the bindings of `base` for the keys that have none. */
+void keymap_fill_in(struct keymap *keymap, const struct keymap *base);
 enum action keymap_action(const struct keymap *keymap, const struct view *view, int key);
 /* The first `limit` keys that do this, with spaces between. */
 void keymap_describe(const struct keymap *keymap, const struct view *view, enum action action,
                      size_t limit, char *buffer, size_t size);
 /* A character, or a name such as <Enter>, <F1> or <C-l>. */
 bool key_parse(const char *text, int *key, struct error *error);
+/* Appends the character, or the name without its brackets. */
+void key_describe(int key, char *buffer, size_t size);

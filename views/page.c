@@ -84,3 +84,16 @@ void page_rule(struct page *page, const char *title)
     page_append(page, STYLE_FAINT, " ");
     page_append_repeated(page, STYLE_FAINT, rule, page->width - text_width(title) - 6);
 }
+
+char *page_take_line(const struct page *page, size_t *span)
+{
+    size_t first = *span, length = 0;
+    for (; *span < page->count && (*span == first || !page->items[*span].starts_line); ++*span)
+        length += strlen(page->items[*span].text);
+    char *text = allocate(length + 1, 1), *end = text;
+    while (first < *span)
+        end = stpcpy(end, page->items[first++].text);
+    while (end > text && end[-1] == ' ')
+        *--end = '\0';
+    return text;
+}

@@ -30,3 +30,5 @@ void page_append_cell(struct page *page, enum style style, const char *text, int
 void page_paragraph(struct page *page, enum style style, const char *lead, const char *text);
 /* A title in a rule across the page. */
 void page_rule(struct page *page, const char *title);
+/* The text of the line that starts at that span, to free; moves `span` to the next line. */
+char *page_take_line(const struct page *page, size_t *span);

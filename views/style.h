@@ -11,6 +11,9 @@
     X(SELECTED, "selected")               \
     X(FAINT, "faint")                     \
     X(KEY, "key")                         \
+    X(MATCH, "match")                     \
+    X(ERROR, "error")                     \
+    X(RANGE, "range")                     \
     X(BAR, "bar")                         \
     X(VERDICT_FALSE, "verdict-false")     \
     X(VERDICT_TRUE, "verdict-true")       \

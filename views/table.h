@@ -3,7 +3,7 @@
 
 #include "views/action.h"
 #include "views/canvas.h"
-#include "views/column.h"
+#include "views/column_choice.h"
 
 struct rows {
     struct row *items;
@@ -17,6 +17,8 @@ struct placed_column {
     const struct column *column;
     int width;
     bool is_number;
+    int priority;
+    int x; /* where it was drawn; 0 if it was not */
 };
 
 struct placement {
@@ -29,11 +31,19 @@ void place_columns(struct placement *placement, const struct columns *columns,
                    const struct sheet *sheet, const struct row *rows, size_t row_count,
                    int elastic_limit);
 
+struct held_place {
+    uint64_t id;
+    size_t index;
+};
+
 struct table {
     const struct columns *columns;
     struct rows rows;
     struct placement placement; /* in the order of the last drawing */
-    const struct column *sort;  /* NULL: as the rows came */
+    struct area area;
+    const struct column_choices *choices; /* may be NULL */
+    const struct column *first_column;    /* which the rows come sorted by, even if it is hidden */
+    const struct column *sort;            /* NULL: as the rows came */
     bool sort_inverted;
     bool is_tree; /* its order cannot be changed */
     uint64_t selected_id;
@@ -42,16 +52,38 @@ struct table {
     int page_height;
     size_t fitting_columns, scrolled_columns;
     bool has_more_columns;
+    ARRAY(struct held_place) held_order; /* by id */
+    uint64_t held_until;
 };
 
 void table_deinit(struct table *table);
+
+/* Sorts the rows of each level of a tree among themselves, unless one of them is a banner. */
 void table_sort(const struct table *table, const struct sheet *sheet, struct rows *rows);
+void table_sort_by(struct table *table, const struct column *column, bool is_inverted);
+/* The column that the user has chosen to sort by; NULL for the order in which the rows come. */
+const struct column *table_chosen_sort(const struct table *table);
+/* That, or else the column that this order follows; NULL if there is none. */
+const struct column *table_sort_column(const struct table *table);
+/* So that rows do not swap places under a moving selection, the second undoes sorting for a while.
+ */
+void table_hold_order(struct table *table);
+void table_keep_order(struct table *table);
+
+void table_select(struct table *table, size_t index);
 /* After the rows have been replaced. */
 void table_find_selection(struct table *table);
 const struct row *table_selected(const struct table *table);
+
+/* As place_columns, with the user's choices. */
+void table_place_columns(struct table *table, const struct sheet *sheet, size_t first_row,
+                         size_t row_count, int elastic_limit);
+void table_scroll_to(struct table *table, const struct column *column);
 void table_draw(struct table *table, const struct sheet *sheet, const struct theme *theme,
                 struct area area);
 /* False for an action that is not a table's. */
 bool table_act(struct table *table, enum action action);
+/* Selects or sorts; gives what is left to do, such as opening a row that was already selected. */
+enum action table_click(struct table *table, int y, int x);
 /* Moves a position in 0..last as the action says; false if it is no movement. */
 bool move_position(size_t *position, size_t last, size_t page, enum action action);

@@ -6,7 +6,8 @@
 
 static bool reorders_text(wchar_t character)
 {
-    return (character >= 0x202a && character <= 0x202e) ||
+    return character == 0x61c || character == 0x200e || character == 0x200f ||
+           (character >= 0x202a && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
@@ -51,6 +52,13 @@ char *text_fit(const char *text, int width)
     return fitted;
 }
 
+static bool keeps_to_ascii;
+
+void glyphs_keep_to_ascii(bool keeps)
+{
+    keeps_to_ascii = keeps;
+}
+
 const struct glyphs *glyphs(void)
 {
     static const struct glyphs unicode = {"…",
@@ -73,7 +81,7 @@ const struct glyphs *glyphs(void)
                                         "`",
                                         {"|", "|", "|", "|", "#", "#", "#", "#"},
                                         {"_", ".", ":", "-", "=", "+", "*", "#"}};
-    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? &unicode : &ascii;
+    return !keeps_to_ascii && strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? &unicode : &ascii;
 }
 
 void append_bar(char *buffer, size_t size, double part, int width)

@@ -3,15 +3,24 @@
 
 #include "engine/session.h"
 #include "views/keymap.h"
-#include "views/table.h"
+#include "views/menu.h"
+#include "views/sift.h"
+#include "views/timeline.h"
 
 #include <stdio.h>
+
+struct command_help {
+    const char *usage, *text;
+};
 
 /* What the workbench shows, and what a view may ask of it. */
 struct scene {
     struct sheet sheet;
     const struct theme *theme;
     const struct keymap *keymap;
+    struct column_choices *column_choices;
+    ARRAY(struct command_help) commands;
+    const struct notes *config_problems;
     const struct view *view_below;    /* the one that the open view covers */
     struct query query;               /* changes to it reach the engine */
     struct address_keys address_keys; /* for the Addresses view */
@@ -19,6 +28,10 @@ struct scene {
     int width, height; /* of the screen */
     uint64_t opened_line;
     bool shows_chains;
+    struct pattern search;
+    bool shows_matches;
+    struct menu menu;
+    struct timeline_pane timeline;
     struct source_pane source;
     struct chains_pane chains;
     struct events_pane events;
@@ -26,6 +39,7 @@ struct scene {
     struct capture_options *capture;
 
     const struct view *view_to_open;
+    char *closing_command; /* closes the view, then runs; the workbench frees it */
     uint32_t pid_to_attach;
     struct error message;   /* for the status line */
     const char *asks_text;  /* the label of a prompt to open, for the view's `type_text` */
@@ -39,7 +53,11 @@ struct scene {
 
 struct view_state {
     struct table table;
-    size_t first_line, last_first_line; /* of a page that scrolls */
+    struct pattern filter;
+    size_t unfiltered_rows;
+    /* Of a page that scrolls. */
+    size_t first_line, last_first_line;
+    size_t found_line; /* where a search goes on from; else the first line shown */
     int page_height;
 };
 
@@ -70,26 +88,37 @@ struct view {
     bool (*act_anywhere)(struct scene *scene, const struct row *selected, enum action action);
     /* At each key in the prompt; with NULL when it is cancelled. */
     void (*type_text)(struct scene *scene, const char *text, bool is_entered);
+    /* For a page that takes the mouse. */
+    void (*point)(struct scene *scene, int column, bool is_dragged);
     void (*export_folded)(const struct scene *scene, FILE *out);
     bool follows_end; /* a page that grows */
 };
 
-enum { VIEW_COUNT = 13 };
+enum { VIEW_COUNT = 15 };
 extern const struct view *const all_views[VIEW_COUNT];
 extern const struct view lines_view, pareto_view, detail_view, functions_view, addresses_view,
-    summary_view, output_view, help_view, picker_view, chains_view, events_view, source_view,
-    layout_view;
+    summary_view, output_view, help_view, menu_view, timeline_view, picker_view, chains_view,
+    events_view, source_view, layout_view;
 
 const struct view *view_named(const char *name);
 void view_state_init(struct view_state *state, const struct view *view);
 void view_state_deinit(struct view_state *state);
 /* Before drawing or acting, whenever the scene has changed. */
 void view_refresh(const struct view *view, struct view_state *state, const struct scene *scene);
+/* For a view without rows: its page or its empty state, filtered. */
+void view_page_init(struct page *page, const struct view *view, const struct view_state *state,
+                    const struct scene *scene, int width);
 void view_draw(const struct view *view, struct view_state *state, const struct scene *scene,
                struct area area);
 /* False for an action that is the workbench's. */
 bool view_act(const struct view *view, struct view_state *state, struct scene *scene,
               enum action action);
+/* The selected row, or the line of a page. */
+size_t view_position(const struct view_state *state);
+void view_go_to(struct view_state *state, size_t position);
+/* Goes to a match of the scene's search; false if there is none. */
+bool view_seek(const struct view *view, struct view_state *state, const struct scene *scene,
+               enum seek seek);
 
 /* For views whose rows belong to a line. */
 void open_line_of_row(struct scene *scene, const struct row *row);

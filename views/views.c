@@ -7,9 +7,9 @@
 enum { SMALLEST_TABLE = 4, SMALLEST_PANE = 3 };
 
 const struct view *const all_views[VIEW_COUNT] = {
-    &lines_view,     &pareto_view,  &chains_view, &events_view, &functions_view,
-    &addresses_view, &summary_view, &output_view, &detail_view, &source_view,
-    &layout_view,    &help_view,    &picker_view};
+    &lines_view,     &pareto_view,  &chains_view, &events_view,   &functions_view,
+    &addresses_view, &summary_view, &output_view, &detail_view,   &source_view,
+    &layout_view,    &help_view,    &menu_view,   &timeline_view, &picker_view};
 
 const struct view *view_named(const char *name)
 {
@@ -27,28 +27,50 @@ void view_state_init(struct view_state *state, const struct view *view)
 void view_state_deinit(struct view_state *state)
 {
     table_deinit(&state->table);
+    pattern_deinit(&state->filter);
 }
 
 void view_refresh(const struct view *view, struct view_state *state, const struct scene *scene)
 {
-    rows_clear(&state->table.rows);
+    struct table *table = &state->table;
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    rows_clear(&table->rows);
+    table->choices = scene->column_choices;
     if (view->fill_rows)
-        view->fill_rows(scene, &state->table);
-    table_find_selection(&state->table);
+        view->fill_rows(scene, table);
+    state->unfiltered_rows = table->rows.count;
+    table_filter(table, &scene->sheet, &state->filter);
+    /* Only where a later refresh is sure to come and put the order right. */
+    if (!snapshot || snapshot->phase == PHASE_LIVE)
+        table_keep_order(table);
+    table_find_selection(table);
+}
+
+void view_page_init(struct page *page, const struct view *view, const struct view_state *state,
+                    const struct scene *scene, int width)
+{
+    page_init(page, width);
+    if (!state->unfiltered_rows) {
+        if (view->fill_page)
+            view->fill_page(scene, page);
+        else if (view->fill_empty)
+            view->fill_empty(scene, page);
+        else
+            page_situation(page, scene->sheet.snapshot);
+    }
+    if (view->fill_page)
+        page_filter(page, &state->filter);
+    if (!page->line_count && pattern_works(&state->filter)) {
+        page_line(page, STYLE_PLAIN, "");
+        page_paragraph(page, STYLE_HEADING, "  ", "Nothing here matches the filter.");
+    }
 }
 
 static void draw_scrolling_page(const struct view *view, struct view_state *state,
                                 const struct scene *scene, struct area area)
 {
     struct page page;
-    page_init(&page, area.width);
-    if (view->fill_page)
-        view->fill_page(scene, &page);
-    else if (view->fill_empty)
-        view->fill_empty(scene, &page);
-    else
-        page_situation(&page, scene->sheet.snapshot);
-
+    view_page_init(&page, view, state, scene, area.width);
     bool follows = view->follows_end && state->first_line >= state->last_first_line;
     state->page_height = area.height;
     state->last_first_line = (size_t)MAX(page.line_count - area.height, 0);
@@ -58,13 +80,9 @@ static void draw_scrolling_page(const struct view *view, struct view_state *stat
     page_deinit(&page);
 }
 
-void view_draw(const struct view *view, struct view_state *state, const struct scene *scene,
-               struct area area)
+static void draw_table_and_pane(const struct view *view, struct view_state *state,
+                                const struct scene *scene, struct area area)
 {
-    if (!state->table.rows.count) {
-        draw_scrolling_page(view, state, scene, area);
-        return;
-    }
     int wanted_rows = (int)MIN(state->table.rows.count + 1, (size_t)area.height / 2);
     int room = area.height - MAX(wanted_rows, SMALLEST_TABLE);
     struct page pane;
@@ -87,6 +105,52 @@ void view_draw(const struct view *view, struct view_state *state, const struct s
     page_deinit(&pane);
 }
 
+void view_draw(const struct view *view, struct view_state *state, const struct scene *scene,
+               struct area area)
+{
+    if (state->table.rows.count)
+        draw_table_and_pane(view, state, scene, area);
+    else
+        draw_scrolling_page(view, state, scene, area);
+    if (scene->shows_matches)
+        canvas_highlight(scene->theme, area, &scene->search);
+}
+
+size_t view_position(const struct view_state *state)
+{
+    if (state->table.rows.count)
+        return state->table.selected;
+    bool shows_found = state->found_line >= state->first_line &&
+                       state->found_line < state->first_line + (size_t)state->page_height;
+    return shows_found ? state->found_line : state->first_line;
+}
+
+void view_go_to(struct view_state *state, size_t position)
+{
+    if (state->table.rows.count)
+        table_select(&state->table, position);
+    else
+        state->first_line = state->found_line = position;
+}
+
+bool view_seek(const struct view *view, struct view_state *state, const struct scene *scene,
+               enum seek seek)
+{
+    size_t position = view_position(state);
+    bool is_found;
+    if (state->table.rows.count) {
+        is_found = table_seek(&state->table, &scene->sheet, &scene->search, seek, &position);
+    } else {
+        struct page page;
+        view_page_init(&page, view, state, scene, scene->width);
+        is_found = page_seek(&page, &scene->search, seek, &position);
+        page_deinit(&page);
+    }
+    if (is_found)
+        view_go_to(state, position);
+    return is_found;
+}
+
 bool view_act(const struct view *view, struct view_state *state, struct scene *scene,
               enum action action)
 {
@@ -101,9 +165,10 @@ bool view_act(const struct view *view, struct view_state *state, struct scene *s
                              action);
     if (table_act(&state->table, action))
         return true;
-    if (action == ACTION_OPEN && view->open_row)
+    bool opens = action == ACTION_OPEN || action == ACTION_PICK;
+    if (opens && view->open_row)
         view->open_row(scene, selected);
-    return action == ACTION_OPEN;
+    return opens;
 }
 
 void open_line_of_row(struct scene *scene, const struct row *row)

@@ -66,7 +66,7 @@ def test_the_pareto_scrolls_to_its_last_column(screen):
     screen.wait_for("Off", "Share", "HITM", "Function", without=["CPU nodes"])
     screen.press(*["Right"] * 30)
     screen.wait_for("CPU nodes", "0,1")
-    screen.press("N", "N", *["Right"] * 3)
+    screen.press("U", "U", *["Right"] * 3)
     screen.wait_for("0{0} 1{1}")
 
 

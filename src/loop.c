@@ -1,0 +1,108 @@
+/* Waits for keys, signals and snapshots, and draws after each. It wakes for nothing else. */
+#include "src/signals.h"
+#include "src/workbench.h"
+#include "views/text.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#define PICKER_INTERVAL SECOND
+#define FIRST_PICKER_INTERVAL (200 * MILLISECOND)
+enum { MAX_EMPTY_READS = 100 };
+enum source { KEYS, SIGNALS, SNAPSHOTS, EXPORTS, SOURCE_COUNT };
+
+static void send_query_if_changed(struct workbench *workbench)
+{
+    const struct query *wanted = &workbench->scene.query;
+    struct query *sent = &workbench->sent_query;
+    if (queries_are_equal(wanted, sent))
+        return;
+    query_deinit(sent);
+    query_init_copy(sent, wanted);
+    if (workbench->session) {
+        session_set_query(workbench->session, sent);
+        workbench_thaw(workbench);
+    }
+}
+
+static void handle_key(struct workbench *workbench, int key)
+{
+    enum action action = keymap_action(&workbench->config.keymap, workbench_view(workbench), key);
+    workbench->message.message[0] = '\0';
+    if (key > 0 && key & META_KEY && (workbench->prompt.kind || !action)) {
+        /* Esc, and another key close behind. */
+        handle_key(workbench, ESCAPE_KEY);
+        workbench_refresh(workbench);
+        handle_key(workbench, key & ~META_KEY);
+    } else if (workbench->prompt.kind) {
+        workbench_prompt_key(workbench, key);
+    } else {
+        workbench_act(workbench, action);
+    }
+}
+
+static void handle_signal(struct workbench *workbench, int signal)
+{
+    if (signal == SIGWINCH)
+        terminal_resize();
+    else if (signal == SIGTSTP)
+        workbench_suspend(workbench);
+    else if (signal)
+        workbench->quits = true;
+}
+
+/* Gives the milliseconds until it is due again, or -1. */
+static int refresh_processes(struct workbench *workbench, uint64_t *due)
+{
+    struct process_list *processes = &workbench->scene.processes;
+    if (workbench->session || workbench->is_frozen)
+        return -1;
+    uint64_t now = monotonic_now();
+    if (now >= *due || !processes->time) {
+        *due = now + (processes->time ? PICKER_INTERVAL : FIRST_PICKER_INTERVAL);
+        process_list_refresh(processes);
+    }
+    return (int)((*due - now) / MILLISECOND) + 1;
+}
+
+static void show(struct workbench *workbench)
+{
+    glyphs_keep_to_ascii(workbench->config.keeps_to_ascii);
+    terminal_set_mouse(&workbench->terminal, workbench->config.uses_mouse);
+    workbench_refresh(workbench);
+    workbench_draw(workbench);
+}
+
+void workbench_run_loop(struct workbench *workbench, int signal_fd)
+{
+    uint64_t processes_due = 0;
+    for (int empty_reads = 0; !workbench->quits;) {
+        send_query_if_changed(workbench);
+        int timeout = refresh_processes(workbench, &processes_due);
+        show(workbench);
+
+        /* One key for each drawing, since what a key does depends on the layout. */
+        struct input input = read_input();
+        if (input.kind == INPUT_KEY)
+            handle_key(workbench, input.key);
+        else if (input.kind == INPUT_MOUSE)
+            workbench_mouse(workbench, &input);
+
+        struct pollfd watched[SOURCE_COUNT] = {
+            [KEYS] = {fileno(workbench->terminal.keys), POLLIN, 0},
+            [SIGNALS] = {signal_fd, POLLIN, 0},
+            [SNAPSHOTS] = {workbench->session ? session_fd(workbench->session) : -1, POLLIN, 0},
+            [EXPORTS] = {workbench->export_job.done, POLLIN, 0},
+        };
+        poll(watched, SOURCE_COUNT, input.kind ? 0 : timeout);
+        /* Input that is always ready and never there has ended. */
+        empty_reads = watched[KEYS].revents && !input.kind ? empty_reads + 1 : 0;
+        workbench->quits |= watched[KEYS].revents & ~POLLIN || empty_reads > MAX_EMPTY_READS;
+        if (watched[SIGNALS].revents)
+            handle_signal(workbench, read_signal(signal_fd));
+        if (watched[SNAPSHOTS].revents)
+            workbench_receive_snapshot(workbench);
+        if (watched[EXPORTS].revents)
+            workbench->message = *file_job_finish(&workbench->export_job);
+    }
+}

@@ -1,0 +1,14 @@
+/* Pages and tables as plain text. */
+#pragma once
+
+#include "src/options.h"
+#include "views/table.h"
+
+void print_page(FILE *out, const struct page *page);
+/* Prints the page and empties it. */
+void flush_page(FILE *out, struct page *page);
+/* In the columns as they are placed. */
+void print_rows(FILE *out, const struct table *table, const struct sheet *sheet);
+/* Prints the table with all its columns, and frees it. */
+void print_table(FILE *out, struct table *table, const struct sheet *sheet,
+                 const struct options *options);

@@ -42,7 +42,8 @@ static bool step_back(const struct function_code *code, size_t *offset,
         if (code->marks[*offset - distance] & MARK_START) {
             *offset -= distance;
             return decode_at(code, *offset, instruction) && instruction->size == distance &&
-                   (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_CONDITIONAL);
+                   (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_CONDITIONAL ||
+                    instruction->enters_kernel);
         }
     }
     return false;
@@ -63,7 +64,8 @@ void block_init(struct block *block, const struct function_code *code, size_t of
          ways_in = MARK_ANY_JUMP | MARK_CONDITIONS) {
         if ((code->marks[at] & ways_in) || !step_back(code, &at, &earlier[block->sampled]))
             break;
-        block->sampled++;
+        if (earlier[block->sampled++].enters_kernel)
+            break; /* other threads have run since */
     }
     for (; block->count < block->sampled; block->count++)
         block->instructions[block->count] = earlier[block->sampled - 1 - block->count];

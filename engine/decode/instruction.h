@@ -39,7 +39,7 @@ struct instruction {
     uint8_t flow;
     uint8_t condition; /* the ISA's number for a condition on the flags */
     bool fuses;        /* a comparison that retires together with the branch after it */
-    bool calls;
+    bool calls, enters_kernel;
     uint8_t moved; /* the register that is just copied from or to memory, or NO_REGISTER */
     uint8_t operand_count;
     uint8_t assigned; /* the register that gets `value`, or NO_REGISTER */

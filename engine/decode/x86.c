@@ -199,6 +199,7 @@ static bool decode_in_mode(ZydisMachineMode mode, ZydisStackWidth stack_width, c
         .assigned = NO_REGISTER,
         .moved = moved_register(&decoded, operands),
         .calls = decoded.meta.category == ZYDIS_CATEGORY_CALL,
+        .enters_kernel = decoded.meta.category == ZYDIS_CATEGORY_SYSCALL,
         .fuses = decoded.mnemonic == ZYDIS_MNEMONIC_CMP || decoded.mnemonic == ZYDIS_MNEMONIC_TEST,
     };
     slice_each (operand, operands, decoded.operand_count) {

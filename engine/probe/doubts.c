@@ -14,6 +14,7 @@ enum {
 struct visit {
     uint64_t address; /* of the access on the way; 0 if the thread came another way */
     uint64_t trace;   /* as in struct doubt */
+    bool is_needed;
 };
 
 struct site {
@@ -26,7 +27,10 @@ struct site {
     uint64_t due;
     uint64_t pending_address; /* between the two breakpoints */
     bool is_in_step;          /* the round has seen the thread where it cannot be between them */
-    uint64_t visit_count, last_visit;
+    bool always_this_way, always_same, value_varies;
+    bool value_tells; /* no two addresses have left the same trace */
+    uint32_t visit_count, oldest;
+    uint64_t last_visit;
     struct visit visits[VISITS_KEPT];
 };
 
@@ -53,31 +57,50 @@ static void forget_half(struct doubts *doubts)
     }
 }
 
-/* 0 unless the visits leave only one answer. */
-static uint64_t settled_address(const struct site *site, const struct doubt *doubt)
+/* What the visits to a site have in common. */
+static void sum_up(struct site *site)
 {
-    size_t count = MIN(site->visit_count, (uint64_t)VISITS_KEPT), matches = 0;
-    bool always_this_way = true, always_same = true, value_varies = false, matches_agree = true;
-    uint64_t matched = 0;
-    slice_each (visit, site->visits, count) {
-        always_this_way &= visit->address != 0;
-        always_same &= visit->address == site->visits[0].address;
-        value_varies |= visit->trace != site->visits[0].trace;
-        if (visit->trace == doubt->trace) {
-            matches_agree &= !matches++ || visit->address == matched;
-            matched = visit->address;
-        }
+    site->always_this_way = site->always_same = site->value_tells = true;
+    site->value_varies = false;
+    slice_each (visit, site->visits, site->visit_count) {
+        site->always_this_way &= visit->address != 0;
+        site->always_same &= visit->address == site->visits[0].address;
+        site->value_varies |= visit->trace != site->visits[0].trace;
+        for (const struct visit *other = site->visits; other < visit; other++)
+            site->value_tells &= other->trace != visit->trace || other->address == visit->address;
     }
-    if (count < VISITS_TO_TRUST)
+}
+
+/* It takes the place of one that no sample has needed lately. */
+static void add_visit(struct site *site, struct visit visit)
+{
+    if (site->visit_count < VISITS_KEPT)
+        site->oldest = site->visit_count++;
+    for (; site->visit_count == VISITS_KEPT && site->visits[site->oldest].is_needed;
+         site->oldest = (site->oldest + 1) % VISITS_KEPT)
+        site->visits[site->oldest].is_needed = false;
+    site->visits[site->oldest] = visit;
+    site->oldest = (site->oldest + 1) % VISITS_KEPT;
+    sum_up(site);
+}
+
+/* 0 unless the visits leave only one answer. */
+static uint64_t settled_address(struct site *site, const struct doubt *doubt)
+{
+    struct visit *match = NULL;
+    slice_each (visit, site->visits, site->value_tells ? site->visit_count : 0)
+        match = !match && visit->trace == doubt->trace ? visit : match;
+    if (site->visit_count < VISITS_TO_TRUST)
         return 0;
     if (doubt->access.address)
-        return always_this_way || (matches_agree && matched == doubt->access.address)
-                   ? doubt->access.address
-                   : 0;
-    if (always_same)
-        return matches || value_varies ? site->visits[0].address : 0;
+        return site->always_this_way || (match && match->address) ? doubt->access.address : 0;
+    if (site->always_same)
+        return match || site->value_varies ? site->visits[0].address : 0;
     /* A pointer that was loaded tells where from; a small number may lie anywhere. */
-    return matches > 1 && matches_agree && doubt->trace >= LOWEST_POINTER ? matched : 0;
+    if (!match || doubt->trace < LOWEST_POINTER)
+        return 0;
+    match->is_needed = true;
+    return match->address;
 }
 
 void doubts_add_sample(struct doubts *doubts, const struct record *record,
@@ -148,17 +171,15 @@ const struct probes *doubts_plan(struct doubts *doubts)
     return doubts->round.count ? &doubts->round : NULL;
 }
 
-static void add_to_site(struct site *site, struct decoder *decoder, struct process *process,
-                        const struct record *hit)
+static void add_to_site(struct site *site, const struct record *hit, uint64_t next_address,
+                        const struct doubt *doubt)
 {
     if (hit->sample.address == site->access_ip) {
-        site->pending_address = decoder_next_address(decoder, process, &hit->sample);
+        site->pending_address = next_address;
     } else {
-        struct accesses accesses;
-        decoder_decode(decoder, process, &hit->sample, &accesses);
-        if (site->is_in_step && accesses.doubt.access.ip == site->access_ip) {
-            site->visits[site->visit_count++ % VISITS_KEPT] =
-                (struct visit){site->pending_address, accesses.doubt.trace};
+
+        if (site->is_in_step && doubt->access.ip == site->access_ip) {
+            add_visit(site, (struct visit){site->pending_address, doubt->trace, false});
             site->last_visit = hit->time;
         }
         site->pending_address = 0;
@@ -166,15 +187,15 @@ static void add_to_site(struct site *site, struct decoder *decoder, struct proce
     site->is_in_step = true;
 }
 
-void doubts_add_hit(struct doubts *doubts, struct decoder *decoder, struct process *process,
-                    const struct record *hit)
+void doubts_add_hit(struct doubts *doubts, const struct record *hit, uint64_t next_address,
+                    const struct doubt *doubt)
 {
     slice_each (probe, doubts->round.items, doubts->round.count) {
         for (size_t slot = 0; slot < probe->count; slot++) {
             if (probe->tid != hit->tid || probe->addresses[slot] != hit->sample.address)
                 continue;
             const struct site_key key = {probe->addresses[slot | 1], probe->pid, probe->tid};
-            add_to_site(map_find(&doubts->sites, &key), decoder, process, hit);
+            add_to_site(map_find(&doubts->sites, &key), hit, next_address, doubt);
         }
     }
 }

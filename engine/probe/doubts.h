@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "engine/decode/decoder.h"
+#include "engine/decode/access.h"
 #include "engine/probe/breakpoints.h"
 
 struct doubts {
@@ -21,5 +21,6 @@ void doubts_add_sample(struct doubts *doubts, const struct record *record,
                        struct accesses *accesses);
 /* The probes of the next round, or NULL when no site is worth one. */
 const struct probes *doubts_plan(struct doubts *doubts);
-void doubts_add_hit(struct doubts *doubts, struct decoder *decoder, struct process *process,
-                    const struct record *hit);
+/* With the address that the instruction there is about to use, and the doubt of a sample there. */
+void doubts_add_hit(struct doubts *doubts, const struct record *hit, uint64_t next_address,
+                    const struct doubt *doubt);

@@ -41,8 +41,11 @@ void prober_add_sample(struct prober *prober, const struct record *record,
 static void add_execution(void *context, struct record *hit)
 {
     struct prober *prober = context;
-    doubts_add_hit(&prober->doubts, prober->decoder,
-                   machine_process(prober->watcher.machine, hit->pid), hit);
+    struct process *process = machine_process(prober->watcher.machine, hit->pid);
+    struct accesses accesses;
+    decoder_decode(prober->decoder, process, &hit->sample, &accesses);
+    doubts_add_hit(&prober->doubts, hit,
+                   decoder_next_address(prober->decoder, process, &hit->sample), &accesses.doubt);
 }
 
 static void add_watch_hit(void *context, struct record *hit)

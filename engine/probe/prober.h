@@ -1,6 +1,7 @@
 /* Shares the debug registers, and their budget, between the watcher and the doubts. */
 #pragma once
 
+#include "engine/decode/decoder.h"
 #include "engine/probe/doubts.h"
 #include "engine/probe/watcher.h"
 

@@ -15,6 +15,8 @@ from live import NOBODY, User
 
 PAIRS = 11
 WINDOW = 2.0
+MODES = {"compute": "computing", "switch": "{:,.0f} switches/s", "contend": "watched words",
+         "read": "watched read() buffer"}
 
 
 class Workbench:
@@ -72,7 +74,7 @@ def measure_loss(results, user, who, mode):
             before, alone = alone, rate_during(counters, lambda: time.sleep(WINDOW / 2))
             losses.append(100 * (1 - 2 * watched / (before + alone)))
     low, loss, high = statistics.quantiles(losses, n=4)
-    what = "computing" if mode == "compute" else f"{alone:,.0f} switches/s"
+    what = MODES[mode].format(alone)
     results.show(f"target's loss, {what}, {who}", f"{loss:.1f}% (quartiles {low:.1f}, {high:.1f})",
                  "at most 3%", loss <= 3)
 
@@ -104,7 +106,7 @@ def measure_screen(results, user, who):
         results.show(f"own CPU, two busy threads, {who}", f"{own:.1f}% of a core", "at most 5%",
                      own <= 5)
         times = [time_to_answer(workbench, key, text) for _ in range(25) for key, text in
-                 ((b"2", b"Cum"), (b"7", b"Totals"), (b"1", b"Verdict"), (b"\r", b"Detail"))]
+                 ((b"2", b"Off"), (b"7", b"Totals"), (b"1", b"Verdict"), (b"\r", b"Detail"))]
     results.show(f"key to screen, {who}",
                  f"{statistics.median(times):.1f} ms, worst {max(times):.1f} ms", "within 30 ms",
                  max(times) <= 30)
@@ -118,7 +120,7 @@ def measure(results):
             if refusal := user.refusal():
                 print(f"  skipped as {who}: {refusal}")
                 continue
-            for mode in "compute", "switch":
+            for mode in MODES:
                 measure_loss(results, user, who, mode)
             for name in "false_atomic", "switching", "many_threads":
                 measure_first_finding(results, user, who, name)

@@ -1,12 +1,13 @@
 #include "tests/unit/unit.h"
 
-#include "engine/decode/block.h"
+#include "engine/decode/generated.h"
 
 enum { AX, BX, CX, DX, SI, DI, BP, SP, FLAGS = 9, ZERO_FLAG = 0x40 };
 enum { START = 0x400000, UPDATE = ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED };
 
 /* Register n holds 0x1000 * (n + 1). The sample's address lies between `ran` and `rest`. */
-static struct accesses decode(const char *code, size_t size, size_t offset, uint64_t flags)
+static struct accesses decode(const char *code, size_t size, size_t offset, uint64_t flags,
+                              struct cursor stack)
 {
     struct registers registers = {.known = 0xff03ff};
     for (size_t number = 0; number < MAX_REGISTERS; number++)
@@ -18,12 +19,13 @@ static struct accesses decode(const char *code, size_t size, size_t offset, uint
     struct accesses accesses;
     function_code_init(&function, &isa_x86_64, memcpy(allocate(size, 1), code, size), size);
     block_init(&block, &function, offset);
-    block_accesses(&block, &(struct moment){START + offset, registers, {0}}, &accesses);
+    block_accesses(&block, &(struct moment){START + offset, registers, stack}, &accesses);
     function_code_deinit(&function);
     return accesses;
 }
 
-#define SAMPLE(ran, rest, flags) decode(ran rest, sizeof(ran rest) - 1, sizeof(ran) - 1, flags)
+#define SAMPLE(ran, rest, flags) \
+    decode(ran rest, sizeof(ran rest) - 1, sizeof(ran) - 1, flags, (struct cursor){0})
 #define RET "\xc3"
 #define LOCK_ADD_8_RDI "\xf0\x48\x83\x47\x08\x01"
 #define LOAD_RAX_FROM_RAX "\x48\x8b\x00"
@@ -48,6 +50,25 @@ TEST(the_instruction_before_carries_the_time)
     assert_int_equal(found.count, 1);
     assert_access(&found.items[0], 0x6008, 8, UPDATE | ACCESS_STALLED);
     assert_int_equal(found.items[0].ip, START);
+}
+
+TEST(the_return_from_a_system_call_waits_for_no_line)
+{
+    assert_none(SAMPLE(LOCK_ADD_8_RDI "\x0f\x05", RET, 0), NOT_MEMORY);
+}
+
+TEST(a_pointer_from_the_frame_is_found_in_the_copy_of_the_stack)
+{
+    const uint64_t stack[] = {0, 0x123400};
+    struct cursor copy = cursor_over(stack, sizeof(stack), false);
+#define RELOAD "\x48\x8b\x44\x24\x08" /* mov 8(%rsp),%rax */
+    struct accesses found = decode(RELOAD LOAD_RAX_FROM_RAX RET, 9, 8, 0, copy);
+    assert_access(&found.items[0], 0x123400, 8, ACCESS_READ | ACCESS_STALLED);
+    /* A store to the frame may have changed it since. */
+    found = decode(RELOAD "\x89\x1c\x24" LOAD_RAX_FROM_RAX RET, 12, 11, 0, copy);
+    assert_none(found, ADDRESS_LOST);
+    assert_int_equal(found.doubt.access.ip, START + 8);
+    assert_int_equal(found.doubt.trace, 0x1000);
 }
 
 TEST(addresses_count_from_the_next_instruction_or_an_index)
@@ -129,11 +150,31 @@ TEST(bytes_that_are_no_code_give_nothing)
     assert_none(SAMPLE("\x06\x06", "\x06", 0), CODE_UNKNOWN);
 }
 
+TEST(generated_code_is_entered_where_all_decodings_agree)
+{
+    /* The constant of the movabs reads as two loads when it is entered in the middle. */
+    static const char code[] = "\x48\xb8\x90\x90\x48\x8b\x06\x48\x8b\x06" LOCK_ADD_8_RDI;
+    struct code_window window = {.size = sizeof(window.bytes), .offset = WINDOW_BEFORE};
+    struct block block;
+    memset(window.bytes, 0x90, sizeof(window.bytes));
+    memcpy(window.bytes + WINDOW_BEFORE - (sizeof(code) - 1), code, sizeof(code) - 1);
+    block_init_from_window(&block, &isa_x86_64, &window);
+    assert_int_equal(block.instructions[block.sampled - 1].size, 6);
+    assert_int_equal(block.instructions[block.sampled - 2].size, 10);
+
+    memset(window.bytes, 0x06, WINDOW_BEFORE); /* no instruction at all */
+    block_init_from_window(&block, &isa_x86_64, &window);
+    assert_int_equal(block.sampled, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_instruction_before_carries_the_time),
         cmocka_unit_test(addresses_count_from_the_next_instruction_or_an_index),
+        cmocka_unit_test(the_return_from_a_system_call_waits_for_no_line),
+        cmocka_unit_test(a_pointer_from_the_frame_is_found_in_the_copy_of_the_stack),
+        cmocka_unit_test(generated_code_is_entered_where_all_decodings_agree),
         cmocka_unit_test(vector_stores_and_exchanges_write),
         cmocka_unit_test(an_overwritten_base_gives_no_address),
         cmocka_unit_test(an_overwritten_base_is_derived_again_where_it_can_be),

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-enum { STEPS_BETWEEN_WRITES = 20000, NODES = 4, MICROSECONDS_BETWEEN_RARE_WRITES = 200000 };
+enum { STEPS_BETWEEN_WRITES = 20000, NODES = 16, MICROSECONDS_BETWEEN_RARE_WRITES = 200000 };
 
 static alignas(LINE) struct settings {
     volatile long limit;

@@ -16,6 +16,7 @@ struct code_name {
     const char *function; /* the one that the source line is in, which may be inlined */
     const char *source;   /* "file.c:12" */
     const char *source_path;
+    const struct source_origin *origin; /* where that is looked for, and with whose rights */
     int source_line;
     int function_line; /* where `function` is declared; 0 is unknown */
     bool is_inlined;   /* a frame that is no call at run time; the next has the same address */
@@ -54,6 +55,7 @@ struct node_usage {
 struct chain {
     double share; /* of its row's samples */
     uint64_t samples;
+    bool is_cut;              /* its outer frames are missing */
     struct code_names frames; /* innermost first */
 };
 
@@ -62,6 +64,8 @@ struct line_access {
     uint64_t id;
     uint16_t offset, size; /* a size of 0 is unknown */
     struct code_name code;
+    struct code_name
+        caller; /* of a library, or of code that knows no type; else its address is 0 */
     struct data_name data;
     struct usage usage;
     double share, cumulative_share; /* of the line; negative when the line has nothing to share */
@@ -85,7 +89,8 @@ struct party {
     const char *thread_name;
     uint16_t offset, size;
     bool writes;
-    struct code_name code;
+    bool is_only_watched; /* no timer sample shows this access */
+    struct code_name code, caller;
     struct data_name data;
 };
 
@@ -110,7 +115,8 @@ struct remedy {
         const char *name, *declaration;
     } subjects[2];         /* what to align; the second only when two things are separated */
     uint64_t element_size; /* 0 is unknown */
-    bool is_allocated;     /* it is no variable, so its allocator has to align it too */
+    bool is_rust;
+    bool is_allocated; /* it is no variable, so its allocator has to align it too */
 };
 
 enum { TREND_LENGTH = 8 };

@@ -13,5 +13,6 @@ struct naming_options {
      */
     const char *known_names;
     bool without_source;
-    bool target_is_live; /* its files can be reached through /proc */
+    bool uses_debuginfod; /* for files that are not at hand; the servers are DEBUGINFOD_URLS */
+    bool target_is_live;  /* its files can be reached through /proc */
 };

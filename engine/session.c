@@ -31,7 +31,7 @@ struct session {
     struct error message;
     uint64_t message_number;
     uint64_t published_version, published_names, next_snapshot, next_asking;
-    bool published_final, owes_answer;
+    bool published_final, owes_answer, has_last_names;
 
     pthread_mutex_t lock;
     struct requests requests;
@@ -222,11 +222,21 @@ static void ask_for_names_early(struct session *session)
                                      cost * SNAPSHOT_COST_RATIO);
 }
 
+/* A JIT compiler's map has its last lines only at the end. */
+static void ask_for_last_names(struct session *session)
+{
+    if (!session->capture || session->has_last_names || !run_is_at_rest(&session->run))
+        return;
+    session->has_last_names = true;
+    namer_look_again(session->run.namer);
+}
+
 static void *run_session(void *argument)
 {
     struct session *session = argument;
     while (serve_requests(session)) {
         bool is_busy = advance(session);
+        ask_for_last_names(session);
         if (snapshot_is_due(session, is_busy))
             publish(session);
         else if (!is_at_rest(session))

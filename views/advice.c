@@ -6,6 +6,11 @@ enum { ADVICE_SIZE = 1024, LONGEST_NAME = 120 };
 
 #define say(text, ...) append_text(text, ADVICE_SIZE, __VA_ARGS__)
 
+static void say_alignment(char *text, const struct remedy *remedy, uint32_t line_size)
+{
+    say(text, remedy->is_rust ? ": a #[repr(align(%u))] wrapper" : ": alignas(%u)", line_size);
+}
+
 static void say_place(char *text, const struct remedy_subject *subject)
 {
     if (subject->declaration)
@@ -30,7 +35,9 @@ static void say_padding(char *text, const struct remedy *remedy, uint32_t line_s
         say(text, " from %" PRIu64 " to %u bytes", remedy->element_size, line_size);
     else
         say(text, " to whole lines");
-    if (array->declaration)
+    if (remedy->is_rust)
+        say_alignment(text, remedy, line_size);
+    else if (array->declaration)
         say(text, ": alignas(%u) on the first member of the type at %s", line_size,
             array->declaration);
     else
@@ -43,25 +50,31 @@ static void say_remedy(char *text, const struct line *line, uint32_t line_size)
     const struct remedy_subject *subject = remedy->subjects;
     switch (remedy->kind) {
     case REMEDY_SPLIT_FIELDS:
-        say(text, "Give %.*s a line of its own: alignas(%u)", LONGEST_NAME, subject->name,
-            line_size);
+        say(text, "Give %.*s a line of its own", LONGEST_NAME, subject->name);
+        say_alignment(text, remedy, line_size);
         say_place(text, subject);
         break;
     case REMEDY_MOVE_READ_MOSTLY:
-        say(text, "Move the read-mostly %.*s away from the written %.*s: alignas(%u) on %.*s",
-            LONGEST_NAME, line->false_sharing.other.data.field, LONGEST_NAME,
-            line->false_sharing.writer.data.field, line_size, LONGEST_NAME, subject->name);
+        say(text, "Move the read-mostly %.*s away from the written %.*s", LONGEST_NAME,
+            line->false_sharing.other.data.field, LONGEST_NAME,
+            line->false_sharing.writer.data.field);
+        say_alignment(text, remedy, line_size);
+        say(text, " on %.*s", LONGEST_NAME, subject->name);
         say_place(text, subject);
         break;
     case REMEDY_PAD_ELEMENTS:
         say_padding(text, remedy, line_size);
         break;
     case REMEDY_SEPARATE_VARIABLES:
-        say(text, "Separate the two variables: alignas(%u) on both ", line_size);
+        say(text, "Separate the two variables");
+        say_alignment(text, remedy, line_size);
+        say(text, " on both ");
         say_subjects(text, remedy);
         break;
     case REMEDY_SEPARATE_OBJECTS:
-        say(text, "Keep the two objects on separate lines: alignas(%u) on ", line_size);
+        say(text, "Keep the two objects on separate lines");
+        say_alignment(text, remedy, line_size);
+        say(text, " on ");
         say_subjects(text, remedy);
         break;
     case REMEDY_GENERIC:

@@ -35,8 +35,9 @@ static void fill_empty(const struct scene *scene, struct page *page)
 const struct view detail_view = {
     .name = "detail",
     .title = "Detail",
-    .hints = (const enum action[]){ACTION_BACK, ACTION_RIGHT, ACTION_SORT_NEXT, ACTION_COALESCE,
-                                   ACTION_CHAINS, ACTION_NONE},
+    .hints =
+        (const enum action[]){ACTION_BACK, ACTION_SOURCE, ACTION_EDIT, ACTION_LAYOUT, ACTION_RIGHT,
+                              ACTION_SORT_NEXT, ACTION_COALESCE, ACTION_CHAINS, ACTION_NONE},
     .columns = &access_columns,
     .fill_rows = fill_rows,
     .fill_above = fill_above,

@@ -36,13 +36,21 @@ char *line_heading(const struct snapshot *snapshot, const struct line *line)
                        cell_text(&share), share_meaning(snapshot, line));
 }
 
+/* Whom the sentence is about: for an access in a library, its caller. */
+static const struct code_name *actor_of(const struct party *party)
+{
+    return party->caller.address ? &party->caller : &party->code;
+}
+
 static void append_actor(char *text, const struct party *party, bool names_thread)
 {
-    if (party->code.function)
-        append_text(text, SENTENCES_SIZE, "%.*s()", LONGEST_NAME, party->code.function);
-    if (names_thread || !party->code.function)
-        append_text(text, SENTENCES_SIZE, "%sthread %u", party->code.function ? " in " : "",
-                    party->tid);
+    const char *function = actor_of(party)->function;
+    /* A JIT compiler's names may come with their parameters. */
+    if (function)
+        append_text(text, SENTENCES_SIZE, "%.*s%s", LONGEST_NAME, function,
+                    strchr(function, '(') ? "" : "()");
+    if (names_thread || !function)
+        append_text(text, SENTENCES_SIZE, "%sthread %u", function ? " in " : "", party->tid);
     append_text(text, SENTENCES_SIZE, party->writes ? " writes " : " reads ");
 }
 
@@ -59,8 +67,13 @@ static void append_bytes(char *text, const struct party *party)
 
 static void append_source(char *text, const struct party *party)
 {
-    if (party->code.source)
-        append_text(text, SENTENCES_SIZE, " (%s)", party->code.source);
+    const char *source = actor_of(party)->source,
+               *callee = party->code.symbol ? party->code.symbol : party->code.object;
+    if (party->caller.address && callee)
+        append_text(text, SENTENCES_SIZE, " (%s%sthrough %.*s)", source ? source : "",
+                    source ? ", " : "", LONGEST_NAME, callee);
+    else if (source)
+        append_text(text, SENTENCES_SIZE, " (%s)", source);
 }
 
 static void append_collision(char *text, const struct collision *collision, bool on_same_bytes)
@@ -68,10 +81,11 @@ static void append_collision(char *text, const struct collision *collision, bool
     const struct party *writer = &collision->writer, *other = &collision->other;
     if (!collision->exists)
         return;
-    bool same_function = writer->code.function && writer->code.function == other->code.function;
+    const char *function = actor_of(writer)->function;
+    bool same_function = function && function == actor_of(other)->function;
     char *start = text + strlen(text);
     append_actor(text, writer, same_function);
-    if (!writer->code.function)
+    if (!function)
         *start = 'T'; /* of "thread" */
     append_bytes(text, writer);
     append_source(text, writer);
@@ -83,6 +97,15 @@ static void append_collision(char *text, const struct collision *collision, bool
         append_bytes(text, other);
     append_source(text, other);
     append_text(text, SENTENCES_SIZE, ". ");
+    if (writer->is_only_watched && other->is_only_watched)
+        append_text(text, SENTENCES_SIZE,
+                    "Only watchpoints saw these two, so none of the time is theirs. ");
+    else if (writer->is_only_watched || other->is_only_watched)
+        append_text(text, SENTENCES_SIZE,
+                    "Only watchpoints saw the %s, so none of the time is its own. ",
+                    !other->writes            ? (writer->is_only_watched ? "write" : "read")
+                    : writer->is_only_watched ? "first write"
+                                              : "second write");
 }
 
 static void append_limits(char *text, const struct snapshot *snapshot, const struct line *line)

@@ -1,14 +1,275 @@
+/* The types on one line: members, holes, line boundaries, and who reads and writes each member. */
+#include "engine/layout.h"
 #include "views/explain.h"
+#include "views/text.h"
 #include "views/view.h"
 
-static void fill_page(const struct scene *scene, struct page *page)
+#include <inttypes.h>
+
+enum { MAX_USERS_NAMED = 3, NEIGHBOURS_SEARCHED = 256 };
+enum use { READS, WRITES };
+
+static const struct line *laid_out_line(const struct scene *scene)
 {
-    page_situation(page, scene->sheet.snapshot);
+    array_each (line, &scene->sheet.snapshot->lines)
+        if (line->id == scene->query.focus.laid_out_line)
+            return line;
+    return NULL;
+}
+
+static bool is_ready(const struct scene *scene)
+{
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    return snapshot->query.focus.laid_out_line == scene->query.focus.laid_out_line &&
+           snapshot->annotation.layout.count;
+}
+
+static bool overlaps(const struct layout_row *part, uint64_t address, uint64_t size)
+{
+    /* A flexible array has all that follows it. */
+    bool is_open_ended = !part->size && part->kind == LAYOUT_MEMBER;
+    return part->address < address + MAX(size, 1) &&
+           (is_open_ended || address < part->address + MAX(part->size, 1));
+}
+
+static bool is_opened_up(const struct annotation *annotation, const struct layout_row *part)
+{
+    return part + 1 < annotation->layout.items + annotation->layout.count &&
+           part[1].depth > part->depth;
+}
+
+static const struct layout_row *part_of(const struct row *row)
+{
+    return row->item;
+}
+
+FILL(offset)
+{
+    set_count(cell, part_of(row)->offset);
+}
+
+FILL(size)
+{
+    if (part_of(row)->size)
+        set_count(cell, part_of(row)->size);
+}
+
+FILL(name)
+{
+    const struct layout_row *part = part_of(row);
+    set_formatted(cell, "%*s%s", part->depth, "", part->name ? part->name : "?");
+    cell->style = part->kind == LAYOUT_HOLE ? STYLE_FAINT
+                  : part->depth             ? STYLE_PLAIN
+                                            : STYLE_HEADING;
+}
+
+FILL(type)
+{
+    const struct layout_row *part = part_of(row);
+    set_text(cell, part->type ? part->type : part->kind == LAYOUT_UNTYPED ? "unknown" : "");
+    cell->style = STYLE_FAINT;
+}
+
+FILL(declaration)
+{
+    set_text(cell, part_of(row)->declaration.source);
+}
+
+/* An instruction that reads and writes counts as a writer, as in the byte map. */
+static bool uses(const struct row *row, const struct line_access *access, enum use use)
+{
+    const uint64_t *counts = access->usage.sums.counts;
+    return (counts[COUNT_STORES] + counts[COUNT_LOCKED] > 0) == (use == WRITES) &&
+           overlaps(part_of(row), row->line->address + access->offset, access->size);
+}
+
+static const char *function_of(const struct line_access *access)
+{
+    return access->caller.function ? access->caller.function : access->code.function;
+}
+
+static void append_threads(struct cell *cell, const struct line *line, const struct id_list *tids)
+{
+    const char *name = NULL;
+    size_t namesakes = 0;
+    array_each (thread, &line->threads)
+        name = thread->tid == *tids->items ? thread->name : name;
+    array_each (thread, &line->threads)
+        namesakes += thread->name == name;
+    if (tids->count > 1)
+        append_text(cell->buffer, sizeof(cell->buffer), "%zu threads", tids->count);
+    else if (name && namesakes == 1)
+        append_text(cell->buffer, sizeof(cell->buffer), "%s", name);
+    else
+        append_text(cell->buffer, sizeof(cell->buffer), "%u", *tids->items);
+}
+
+/* Such as "producer: push, flush". */
+FILL(users)
+{
+    set_text(cell, cell->buffer);
+    cell->style = argument == WRITES ? STYLE_BYTE_WRITTEN : STYLE_BYTE_READ;
+    if (!row->line || is_opened_up(&sheet->snapshot->annotation, part_of(row)))
+        return;
+    struct id_list tids = {0};
+    const char *functions[MAX_USERS_NAMED + 1];
+    size_t count = 0;
+    array_each (access, &row->line->accesses) {
+        if (!uses(row, access, argument))
+            continue;
+        array_each (tid, &access->usage.tids)
+            id_list_add(&tids, *tid);
+        bool is_new = function_of(access) && count < COUNT_OF(functions);
+        slice_each (function, functions, count)
+            is_new &= *function != function_of(access);
+        if (is_new)
+            functions[count++] = function_of(access);
+    }
+    if (tids.count)
+        append_threads(cell, row->line, &tids);
+    for (size_t index = 0; index < count; index++)
+        append_text(cell->buffer, sizeof(cell->buffer), "%s %s", index ? "," : ":",
+                    index < MAX_USERS_NAMED ? functions[index] : "...");
+    array_free(&tids);
+}
+
+/* clang-format off */
+static const struct column column_list[] = {
+    {"offset",   "Off",        offset,      0,      RISING, 0},
+    {"size",     "Size",       size,        0,      0, 0},
+    {"field",    "Field",      name,        0,      ELASTIC, 0},
+    {"writers",  "Written by", users,       WRITES, ELASTIC, 0},
+    {"readers",  "Read by",    users,       READS,  ELASTIC, 0},
+    {"type",     "Type",       type,        0,      ELASTIC, 1},
+    {"declared", "Declared",   declaration, 0,      ELASTIC | IF_ANY_KNOWN, 4},
+};
+/* clang-format on */
+
+static const struct columns layout_columns = {column_list, COUNT_OF(column_list)};
+
+/* A struct that spans several lines may have more of them among the shared ones. */
+static const struct line *line_holding(const struct snapshot *snapshot, const struct line *chosen,
+                                       const struct layout_row *part)
+{
+    if (overlaps(part, chosen->address, snapshot->line_size))
+        return chosen;
+    slice_each (line, snapshot->lines.items,
+                MIN(snapshot->lines.count, (size_t)NEIGHBOURS_SEARCHED))
+        if (line->first_pid == chosen->first_pid &&
+            overlaps(part, line->address, snapshot->line_size))
+            return line;
+    return NULL;
+}
+
+static void add_boundary(struct table *table, const struct line *line, uint64_t start,
+                         const struct layout_row *next)
+{
+    const char *rule = glyphs()->rule;
+    bool is_chosen = start == line->address;
+    char *banner = format_text("%s%s %s 0x%" PRIx64, rule, rule,
+                               is_chosen ? "the shared line," : "line", start);
+    if (next->address > start && next->kind != LAYOUT_UNTYPED) {
+        char *longer = format_text("%s, from %" PRIu64 " byte%s above", banner,
+                                   next->address - start, plural(next->address - start));
+        free(banner);
+        banner = longer;
+    }
+    *array_push(&table->rows) = (struct row){.id = ~start,
+                                             .line = line,
+                                             .banner = banner,
+                                             .banner_style = is_chosen ? STYLE_KEY : STYLE_FAINT};
+}
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    const struct annotation *annotation = &snapshot->annotation;
+    const struct line *line = laid_out_line(scene);
+    if (!line || !is_ready(scene))
+        return;
+    uint64_t shown_start = 0;
+    size_t first_on_line = SIZE_MAX;
+    array_each (part, &annotation->layout) {
+        uint64_t start = part->address & ~(uint64_t)(snapshot->line_size - 1);
+        bool is_leaf = !is_opened_up(annotation, part);
+        if (start > shown_start && (is_leaf || part->depth || start == line->address)) {
+            add_boundary(table, line, start, part);
+            shown_start = start;
+        }
+        if (is_leaf && overlaps(part, line->address, snapshot->line_size))
+            first_on_line = MIN(first_on_line, table->rows.count);
+        *array_push(&table->rows) =
+            (struct row){.id = (uint64_t)(part - annotation->layout.items) + 1,
+                         .line = line_holding(snapshot, line, part),
+                         .item = part,
+                         .code = part->declaration.source_path ? &part->declaration : NULL};
+    }
+    if (!table->selection_is_held && first_on_line < table->rows.count)
+        start_table_at(table, first_on_line, scene);
+}
+
+static void fill_above(const struct scene *scene, int height, struct page *page)
+{
+    (void)height;
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    char *heading = line_heading(snapshot, laid_out_line(scene));
+    page_rule(page, heading);
+    free(heading);
+    size_t typed = 0, untyped = 0;
+    array_each (part, &snapshot->annotation.layout)
+        ++*(part->kind == LAYOUT_UNTYPED ? &untyped : &typed);
+    if (!untyped)
+        return;
+    if (!snapshot->is_final && !snapshot->is_live)
+        page_paragraph(page, STYLE_NOTE, "  ", "Types are still being looked for.");
+    else
+        page_paragraph(page, STYLE_NOTE, "  ",
+                       typed ? "The type of some bytes is not known; their offsets are in the line."
+                             : "The type of this data is not known, so these are only the bytes "
+                               "that were accessed. A type needs debug info (-g) and a typed "
+                               "pointer or variable.");
+}
+
+static void fill_empty(const struct scene *scene, struct page *page)
+{
+    page_line(page, STYLE_PLAIN, "");
+    page_paragraph(page, STYLE_PLAIN, "  ",
+                   laid_out_line(scene)
+                       ? "Reading the types..."
+                       : "This line is not among the shared ones now. Go back for the list.");
+}
+
+static bool act(struct scene *scene, const struct row *selected, enum action action)
+{
+    (void)selected;
+    if (action == ACTION_BACK || action == ACTION_CLOSE)
+        scene->query.focus.laid_out_line = 0;
+    return action == ACTION_LAYOUT;
+}
+
+static bool act_anywhere(struct scene *scene, const struct row *selected, enum action action)
+{
+    if (action != ACTION_LAYOUT)
+        return false;
+    if (selected && selected->line) {
+        scene->query.focus.laid_out_line = selected->line->id;
+        scene->view_to_open = &layout_view;
+    } else {
+        error_set(&scene->message, "Select a line first.");
+    }
+    return true;
 }
 
 const struct view layout_view = {
     .name = "layout",
     .title = "Layout",
-    .hints = (const enum action[]){ACTION_NONE},
-    .fill_page = fill_page,
+    .hints =
+        (const enum action[]){ACTION_BACK, ACTION_SOURCE, ACTION_EDIT, ACTION_RIGHT, ACTION_NONE},
+    .columns = &layout_columns,
+    .is_tree = true,
+    .fill_rows = fill_rows,
+    .fill_above = fill_above,
+    .fill_empty = fill_empty,
+    .act = act,
+    .act_anywhere = act_anywhere,
 };

@@ -15,7 +15,9 @@ enum name_part {
     PART_OBJECT,
     PART_SOURCE,
     PART_SOURCE_PATH,
-    PART_THREAD
+    PART_THREAD,
+    PART_CALLER,
+    PART_CALLER_SOURCE
 };
 
 FILL(count)
@@ -175,15 +177,37 @@ FILL(name)
 {
     const struct line_access *access = row->access;
     const char *const parts[] = {
-        access->data.field,  access->data.variable,    access->data.region,
-        access->code.symbol, access->code.function,    access->code.object,
-        access->code.source, access->code.source_path, access->usage.thread_name};
+        access->data.field,      access->data.variable,    access->data.region,
+        access->code.symbol,     access->code.function,    access->code.object,
+        access->code.source,     access->code.source_path, access->usage.thread_name,
+        access->caller.function, access->caller.source};
     set_text(cell, parts[argument]);
 }
 
 FILL(function)
 {
     set_code(cell, &row->access->code);
+}
+
+/* The user's own line, where a library made the access. */
+FILL(own_source)
+{
+    const struct code_name *caller = &row->access->caller;
+    if (caller->source)
+        set_formatted(cell, "from %s", caller->source);
+    else
+        set_text(cell, row->access->code.source);
+}
+
+FILL(caller)
+{
+    set_code(cell, &row->access->caller);
+}
+
+FILL(watch_hits)
+{
+    if (row->usage->sums.counts[COUNT_WATCH_HITS])
+        set_count(cell, row->usage->sums.counts[COUNT_WATCH_HITS]);
 }
 
 FILL(threads)
@@ -257,6 +281,8 @@ static const struct column line_list[] = {
     {"loads",              "Reads",    count,             COUNT_LOADS,            0, 5},
     {"stores",             "Writes",   count,             COUNT_STORES,           0, 5},
     {"locked",             "Locked",   count,             COUNT_LOCKED,           0, 5},
+    {"watch_hits",         NULL,       count,             COUNT_WATCH_HITS,       0, 0},
+    {NULL,                 "Watched",  watch_hits,        0,                      IF_ANY_KNOWN, 5},
     {"bounces",            "Bounces",  bounces,           0,                      0, 6},
     {"cpus",               "CPUs",     ids,               CPUS,                   IF_ANY_KNOWN, 6},
     {"cpu_count",          NULL,       id_count,          CPUS,                   0, 0},
@@ -294,10 +320,16 @@ static const struct column access_list[] = {
     {"loads",               "Rd",        count,            COUNT_LOADS,          0, 1},
     {"stores",              "Wr",        count,            COUNT_STORES,         0, 1},
     {"locked",              "Lock",      count,            COUNT_LOCKED,         0, 3},
+    {"watch_hits",          NULL,        count,            COUNT_WATCH_HITS,     0, 0},
+    {NULL,                  "Watched",   watch_hits,       0,                    IF_ANY_KNOWN, 3},
     {"pids",                "Pid",       ids,              PIDS,                 IF_BY_PID, 1},
     {NULL,                  "Thread",    threads,          0,                    ELASTIC, 1},
     {NULL,                  "Function",  function,         0,                    ELASTIC | IF_BY_CODE, 0},
-    {"source",              "Source",    name,             PART_SOURCE,          ELASTIC | IF_ANY_KNOWN, 0},
+    {"source",              NULL,        name,             PART_SOURCE,          0, 0},
+    {NULL,                  "Source",    own_source,       0,                    ELASTIC | IF_ANY_KNOWN, 0},
+    {NULL,                  "Caller",    caller,           0,                    ELASTIC | IF_ANY_KNOWN, 2},
+    {"caller",              NULL,        name,             PART_CALLER,          0, 0},
+    {"caller_source",       NULL,        name,             PART_CALLER_SOURCE,   0, 0},
     {"field",               "Field",     name,             PART_FIELD,           ELASTIC | IF_ANY_KNOWN, 4},
     {"cpus",                "CPUs",      ids,              CPUS,                 IF_ANY_KNOWN, 4},
     {"tids",                "Tids",      ids,              TIDS,                 0, 5},

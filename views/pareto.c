@@ -4,6 +4,8 @@
 #include "views/text.h"
 #include "views/view.h"
 
+enum { CALLERS_WIDTH = 94 };
+
 static void add_chain(struct rows *rows, const struct row *parent, const struct chain *chain)
 {
     array_each (frame, &chain->frames) {
@@ -19,10 +21,43 @@ static void add_chain(struct rows *rows, const struct row *parent, const struct 
                       (uint64_t)(frame - chain->frames.items) + 1;
         *array_push(rows) = (struct row){.id = id,
                                          .line = parent->line,
+                                         .depth = parent->depth + 1,
                                          .code = frame,
                                          .banner = banner,
                                          .banner_style = STYLE_FAINT};
     }
+}
+
+/* The commonest chain in one line, without the function of the row itself. */
+static void add_callers(struct rows *rows, const struct row *parent)
+{
+    const struct chain *chain = parent->access->chains.items;
+    const struct code_name *first = NULL;
+    char text[4 * CALLERS_WIDTH] = "";
+    bool is_past_own = false;
+    slice_each (frame, chain ? chain->frames.items : NULL, chain->frames.count) {
+        struct cell name = {0};
+        set_code(&name, frame);
+        if (is_past_own && !frame->is_inlined) {
+            append_text(text, sizeof(text), "%s%s", first ? " < " : "", cell_text(&name));
+            first = first ? first : frame;
+        }
+        is_past_own |= !frame->is_inlined;
+    }
+    if (!first)
+        return;
+    struct cell share;
+    set_share(&share, chain->share);
+    char *whole =
+        format_text("    %s %s%sfrom %s", glyphs()->branch,
+                    chain->share < 1 ? cell_text(&share) : "", chain->share < 1 ? " " : "", text);
+    *array_push(rows) = (struct row){.id = parent->id + 1,
+                                     .line = parent->line,
+                                     .depth = parent->depth + 1,
+                                     .code = first,
+                                     .banner = text_fit(whole, CALLERS_WIDTH),
+                                     .banner_style = STYLE_FAINT};
+    free(whole);
 }
 
 void add_access_rows(struct table *table, const struct sheet *sheet, const struct line *line,
@@ -34,9 +69,12 @@ void add_access_rows(struct table *table, const struct sheet *sheet, const struc
             *array_push(&accesses) = access_row(line, access);
     table_sort(table, sheet, &accesses);
     array_each (row, &accesses) {
+        row->depth = 1;
         *array_push(&table->rows) = *row;
         slice_each (chain, row->access->chains.items, with_chains ? row->access->chains.count : 0)
             add_chain(&table->rows, row, chain);
+        if (!with_chains && sheet->snapshot->evidence == EVIDENCE_TIMER)
+            add_callers(&table->rows, row);
     }
     rows_deinit(&accesses);
 }
@@ -60,8 +98,8 @@ const struct view pareto_view = {
     .name = "pareto",
     .title = "Pareto",
     .opened_by = ACTION_VIEW_PARETO,
-    .hints = (const enum action[]){ACTION_OPEN, ACTION_RIGHT, ACTION_SORT_NEXT, ACTION_COALESCE,
-                                   ACTION_CHAINS, ACTION_NONE},
+    .hints = (const enum action[]){ACTION_OPEN, ACTION_SOURCE, ACTION_RIGHT, ACTION_SORT_NEXT,
+                                   ACTION_COALESCE, ACTION_CHAINS, ACTION_NONE},
     .columns = &access_columns,
     .fill_rows = fill_rows,
     .open_row = open_line_of_row,

@@ -1,14 +1,302 @@
-#include "views/explain.h"
+/* The source at an access, or its instructions beside their source lines. */
+#include "views/text.h"
 #include "views/view.h"
 
-static void fill_page(const struct scene *scene, struct page *page)
+#include <inttypes.h>
+
+enum { SCROLL_STEP = 8, FURTHEST_SCROLL = 240, WIDE_SCREEN = 120 };
+
+FILL(nothing)
 {
-    page_situation(page, scene->sheet.snapshot);
+    set_text(cell, "");
+}
+
+/* Code keeps its indentation, so each row is one text, set under one title. */
+#define BEFORE_SOURCE "Samples    Line  "
+#define NARROW_SOURCE "Source                      "
+#define WIDE_SOURCE NARROW_SOURCE "                            "
+#define TITLED(title)                                                        \
+    {                                                                        \
+        (const struct column[]){{NULL, title, nothing, 0, DECORATION, 0}}, 1 \
+    }
+
+static const struct columns source_alone = TITLED(BEFORE_SOURCE "Source"),
+                            narrow_beside = TITLED(BEFORE_SOURCE NARROW_SOURCE " Instruction"),
+                            wide_beside = TITLED(BEFORE_SOURCE WIDE_SOURCE " Instruction");
+
+/* NULL until the engine has answered. */
+static const struct annotation *annotation_of(const struct scene *scene)
+{
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    const struct annotation *annotation = &snapshot->annotation;
+    return snapshot->query.focus.request == scene->query.focus.request &&
+                   annotation->source_is_ready &&
+                   (annotation->code_is_ready || annotation->lines.count)
+               ? annotation
+               : NULL;
+}
+
+static bool shows_instructions(const struct scene *scene, const struct annotation *annotation)
+{
+    return annotation->instructions.count &&
+           (scene->source.shows_instructions || !annotation->lines.count);
+}
+
+/* A row's id holds the number of its source line, and above that of its instruction, if any. */
+static uint64_t row_id(size_t instruction_number, int line)
+{
+    return (uint64_t)instruction_number << 32 | (uint32_t)line;
+}
+
+static int line_of(const struct row *row)
+{
+    return (int)(uint32_t)row->id;
+}
+
+static const char *scrolled(const struct scene *scene, const char *text)
+{
+    wchar_t character;
+    for (int cells = scene->source.scroll; cells > 0 && *text;)
+        cells -= text_take(&text, &character);
+    return text;
+}
+
+/* A `line` of 0 is left blank. */
+static void add_row(struct table *table, uint64_t id, const struct code_counts *counts, int line,
+                    const char *text)
+{
+    struct cell samples = {.kind = CELL_TEXT, .text = counts->watch_hits ? "watched" : ""};
+    if (counts->samples)
+        set_count(&samples, counts->samples);
+    char mark = counts->stores ? 'W' : counts->loads ? 'r' : ' ';
+    *array_push(&table->rows) = (struct row){
+        .id = id,
+        .banner = format_text("%7s %c %5.0d  %s", cell_text(&samples), mark, line, text),
+        .banner_style = mark == ' ' ? STYLE_PLAIN : STYLE_HEADING};
+}
+
+static const char *text_of_line(const struct annotation *annotation, int line)
+{
+    size_t index =
+        annotation->lines.count ? (size_t)line - (size_t)annotation->lines.items->number : 0;
+    return index < annotation->lines.count ? annotation->lines.items[index].text : "";
+}
+
+/* Gives the id of the row to start at. */
+static uint64_t add_instructions(const struct scene *scene, const struct annotation *annotation,
+                                 struct table *table)
+{
+    bool is_wide = scene->width >= WIDE_SCREEN;
+    int width = (int)strlen(is_wide ? WIDE_SOURCE : NARROW_SOURCE);
+    uint64_t focus = 0, on_line = 0;
+    table->columns = is_wide ? &wide_beside : &narrow_beside;
+    array_each (instruction, &annotation->instructions) {
+        size_t index = (size_t)(instruction - annotation->instructions.items);
+        uint64_t id = row_id(index + 1, instruction->line);
+        bool continues = index && instruction[-1].line == instruction->line &&
+                         instruction[-1].source == instruction->source;
+        const char *source = continues             ? ""
+                             : instruction->source ? instruction->source
+                                                   : text_of_line(annotation, instruction->line);
+        char *fitted = text_fit(scrolled(scene, source + strspn(source, " ")), width),
+             *text = format_text("%s%*s %s", fitted, width - text_width(fitted), "",
+                                 scrolled(scene, instruction->text));
+        add_row(table, id, &instruction->counts, continues ? 0 : instruction->line, text);
+        free(fitted);
+        free(text);
+        focus = instruction->is_focus ? id : focus;
+        if (instruction->line == scene->source.line && (!on_line || instruction->is_focus))
+            on_line = id;
+    }
+    return on_line ? on_line : focus;
+}
+
+void start_table_at(struct table *table, size_t index, const struct scene *scene)
+{
+    table->selection_is_held = true;
+    table->selected_id = table->rows.items[index].id;
+    table->top = index - MIN(index, (size_t)scene->height / 3);
+}
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    const struct annotation *annotation = annotation_of(scene);
+    if (!annotation)
+        return;
+    uint64_t start = row_id(0, scene->source.line);
+    if (shows_instructions(scene, annotation)) {
+        start = add_instructions(scene, annotation, table);
+    } else {
+        table->columns = &source_alone;
+        array_each (line, &annotation->lines)
+            add_row(table, row_id(0, line->number), &line->counts, line->number,
+                    scrolled(scene, line->text));
+    }
+    bool has_switched = !(table->selected_id >> 32) != !(start >> 32);
+    if (!table->rows.count || (table->selection_is_held && !has_switched))
+        return;
+    size_t index = table->rows.count - 1;
+    while (index && table->rows.items[index].id != start)
+        index--;
+    start_table_at(table, index, scene);
+}
+
+static void fill_above(const struct scene *scene, int height, struct page *page)
+{
+    (void)height;
+    const struct annotation *annotation = annotation_of(scene);
+    page_rule(page, scene->source.title);
+    if (!annotation) {
+        page_paragraph(page, STYLE_FAINT, "  ", "Reading the source...");
+        return;
+    }
+    if (!*scene->query.focus.path)
+        page_paragraph(page, STYLE_NOTE, "  ", "No source line is known here: build with -g.");
+    if (annotation->source_note)
+        page_paragraph(page, STYLE_NOTE, "  ", annotation->source_note);
+    if (annotation->code_note && annotation->code_is_ready &&
+        (scene->source.shows_instructions || !annotation->lines.count))
+        page_paragraph(page, STYLE_NOTE, "  ", annotation->code_note);
+}
+
+static void fill_empty(const struct scene *scene, struct page *page)
+{
+    if (scene->query.focus.request)
+        fill_above(scene, 0, page);
+    else
+        page_paragraph(page, STYLE_PLAIN, "  ", "Select an access to see its source.");
+}
+
+void open_source(struct scene *scene, const struct code_name *code)
+{
+    struct source_pane *pane = &scene->source;
+    struct code_focus *focus = &scene->query.focus;
+    if (!code->source_path && !code->object_id) {
+        error_set(&scene->message, "No source or code is known for this row.");
+        return;
+    }
+    *focus = (struct code_focus){.request = ++pane->requests,
+                                 .object_id = code->object_id,
+                                 .object_offset = code->object_offset,
+                                 .origin = code->origin ? *code->origin
+                                                        : (struct source_origin){.pid = 0},
+                                 .line = code->source_line,
+                                 .laid_out_line = focus->laid_out_line};
+    append_text(focus->path, sizeof(focus->path), "%s", code->source_path ? code->source_path : "");
+    pane->line = code->source_line;
+    pane->scroll = 0;
+    pane->shows_instructions = false;
+
+    struct cell place = {.kind = CELL_TEXT, .text = ""};
+    set_code(&place, code);
+    const char *function = code->function ? code->function : cell_text(&place);
+    snprintf(pane->title, sizeof(pane->title), "%s%s%s", code->source ? code->source : "",
+             code->source && *function ? " in " : "", function);
+    scene->view_to_open = &source_view;
+}
+
+static void edit(struct scene *scene, const struct source_origin *origin, const char *path,
+                 int line)
+{
+    if (!path || !*path || !line) {
+        error_set(&scene->message, "No source line is known for this row.");
+        return;
+    }
+    char *found =
+        locate_source(origin ? origin : &(struct source_origin){.pid = 0}, path, &scene->message);
+    if (found) {
+        snprintf(scene->source.edited_path, sizeof(scene->source.edited_path), "%s", found);
+        scene->edit.path = scene->source.edited_path;
+        scene->edit.line = line;
+    }
+    free(found);
+}
+
+static bool act(struct scene *scene, const struct row *selected, enum action action)
+{
+    struct source_pane *pane = &scene->source;
+    struct code_focus *focus = &scene->query.focus;
+    int line = selected ? line_of(selected) : (int)focus->line;
+    switch (action) {
+    case ACTION_SOURCE:
+    case ACTION_DISASSEMBLY:
+        pane->shows_instructions = !pane->shows_instructions;
+        pane->line = line ? line : (int)focus->line;
+        return true;
+    case ACTION_EDIT:
+        edit(scene, &focus->origin, focus->path, line);
+        if (scene->edit.path)
+            focus->request = ++pane->requests;
+        return true;
+    case ACTION_LEFT:
+    case ACTION_RIGHT:
+        pane->scroll += action == ACTION_RIGHT ? SCROLL_STEP : -SCROLL_STEP;
+        pane->scroll = MIN(MAX(pane->scroll, 0), FURTHEST_SCROLL);
+        return true;
+    case ACTION_BACK:
+    case ACTION_CLOSE:
+        focus->request = 0;
+        return false;
+    default:
+        return false;
+    }
+}
+
+static const struct code_name *own_code(const struct code_name *code,
+                                        const struct code_name *caller)
+{
+    return caller->address ? caller : code;
+}
+
+/* That of its writer. */
+static const struct code_name *code_of_line(const struct line *line)
+{
+    const struct collision *collision =
+        line->false_sharing.exists ? &line->false_sharing : &line->true_sharing;
+    if (collision->exists)
+        return own_code(&collision->writer.code, &collision->writer.caller);
+    const struct line_access *worst = line->accesses.items;
+    array_each (access, &line->accesses)
+        worst = access->share > worst->share ? access : worst;
+    return worst ? own_code(&worst->code, &worst->caller) : NULL;
+}
+
+static const struct code_name *code_of_row(const struct row *row)
+{
+    if (row->code)
+        return row->code;
+    if (row->access && row->access->code.address)
+        return own_code(&row->access->code, &row->access->caller);
+    if (row->line)
+        return code_of_line(row->line);
+    return row->function ? &row->function->code : row->address ? &row->address->code : NULL;
+}
+
+static bool act_anywhere(struct scene *scene, const struct row *selected, enum action action)
+{
+    if (action != ACTION_SOURCE && action != ACTION_DISASSEMBLY && action != ACTION_EDIT)
+        return false;
+    const struct code_name *code = selected ? code_of_row(selected) : NULL;
+    if (!code) {
+        error_set(&scene->message, "Select a line, an access or a function first.");
+    } else if (action == ACTION_EDIT) {
+        edit(scene, code->origin, code->source_path, code->source_line);
+    } else {
+        open_source(scene, code);
+        scene->source.shows_instructions = action == ACTION_DISASSEMBLY;
+    }
+    return true;
 }
 
 const struct view source_view = {
     .name = "source",
     .title = "Source",
-    .hints = (const enum action[]){ACTION_NONE},
-    .fill_page = fill_page,
+    .hints = (const enum action[]){ACTION_BACK, ACTION_DISASSEMBLY, ACTION_EDIT, ACTION_NONE},
+    .columns = &source_alone,
+    .is_tree = true,
+    .fill_rows = fill_rows,
+    .fill_above = fill_above,
+    .fill_empty = fill_empty,
+    .act = act,
+    .act_anywhere = act_anywhere,
 };

@@ -3,6 +3,8 @@
 
 #include "engine/support.h"
 
+#include <limits.h>
+
 /* As in views/action.h. */
 #define SOURCE_ACTIONS(X)                                                          \
     X(SOURCE, "source", "source", "Source and disassembly at the selected access") \
@@ -12,5 +14,19 @@
 
 /* Part of the scene; it starts zeroed and owns no memory. */
 struct source_pane {
-    uint64_t selected;
+    uint64_t requests;
+    bool shows_instructions;
+    int line;   /* the one to select */
+    int scroll; /* cells cut from the start of each text */
+    char title[160];
+    char edited_path[PATH_MAX];
 };
+
+struct scene;
+struct table;
+struct code_name;
+
+/* Opens the source view there, or says why it cannot. */
+void open_source(struct scene *scene, const struct code_name *code);
+/* Selects a row of a view that has just opened, and leaves some rows to see above it. */
+void start_table_at(struct table *table, size_t index, const struct scene *scene);

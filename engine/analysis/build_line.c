@@ -1,3 +1,4 @@
+#include "engine/analysis/callers.h"
 #include "engine/analysis/line_names.h"
 #include "engine/analysis/verdict.h"
 
@@ -108,6 +109,7 @@ static void build_chains(struct builder *builder, struct row *row)
     slice_each (use, row->chains.items, MIN(distinct, (size_t)MAX_CHAINS_PER_ROW)) {
         struct chain *chain = array_push(&row->access.chains);
         chain->samples = use->samples;
+        chain->is_cut = use->chain->is_cut;
         chain->share = (double)use->samples / (double)row->access.usage.sums.counts[COUNT_SAMPLES];
         slice_each (frame, use->chain->frames, use->chain->count)
             name_frames(builder, frame->address, frame->place, &chain->frames);
@@ -124,11 +126,14 @@ static void finish_row(const struct line_names *names, const struct line *line, 
     identity.detail = 0;
     access->id = hash_mix(line->id, hash_bytes(&identity, sizeof(identity)));
     access->offset = (uint16_t)row->key.offset;
-    access->data = name_site(names, row->busiest).data;
-    if (tally->coalesce & BY_CODE)
+    struct site_name name = name_site(names, row->busiest);
+    access->data = name.data;
+    if (tally->coalesce & BY_CODE) {
         access->code = name_code(builder, row->key.ip, row->busiest->code);
-    else if (row->key.object)
+        access->caller = name_caller(builder, row->busiest, name.field_caller);
+    } else if (row->key.object) {
         access->code.object = base_name(row->key.object);
+    }
     const struct row_physical_use *physical = map_find(&tally->physical_uses, &row->key);
     if (physical)
         add_physical_use(&physical->use, &access->usage);
@@ -224,24 +229,44 @@ static void build_trend(const struct tally *tally, const struct line_detail *det
     }
 }
 
-static struct party party_of(const struct line_names *names, const struct site *site)
+static bool is_only_watched(const struct line *line, const struct site *site, bool writes)
 {
-    struct builder *builder = names->builder;
-    bool writes = tally_class(&builder->pass->tally, site)->kind & ACCESS_WRITE;
-    return (struct party){site->key.tid,
-                          site->thread_name,
-                          site->key.offset,
-                          site->key.size,
-                          writes,
-                          name_code(builder, site->key.ip, site->code),
-                          name_site(names, site).data};
+    uint64_t hits = 0, samples = 0;
+    array_each (access, &line->accesses) {
+        const uint64_t *counts = access->usage.sums.counts;
+        if (access->offset == site->key.offset && id_list_has(&access->usage.tids, site->key.tid) &&
+            counts[writes ? COUNT_STORES : COUNT_LOADS]) {
+            hits += counts[COUNT_WATCH_HITS];
+            samples += counts[COUNT_SAMPLES];
+        }
+    }
+    return hits && !samples;
 }
 
-static struct collision collision_of(const struct line_names *names, struct site_pair pair)
+static struct party party_of(const struct line_names *names, const struct line *line,
+                             const struct site *site)
+{
+    struct builder *builder = names->builder;
+    struct site_name name = name_site(names, site);
+    bool writes = tally_class(&builder->pass->tally, site)->kind & ACCESS_WRITE;
+    return (struct party){.tid = site->key.tid,
+                          .thread_name = site->thread_name,
+                          .offset = site->key.offset,
+                          .size = site->key.size,
+                          .writes = writes,
+                          .is_only_watched = is_only_watched(line, site, writes),
+                          .code = name_code(builder, site->key.ip, site->code),
+                          .caller = name_caller(builder, site, name.field_caller),
+                          .data = name.data};
+}
+
+static struct collision collision_of(const struct line_names *names, const struct line *line,
+                                     struct site_pair pair)
 {
     if (!pair.writer)
         return (struct collision){0};
-    return (struct collision){true, party_of(names, pair.writer), party_of(names, pair.other)};
+    return (struct collision){true, party_of(names, line, pair.writer),
+                              party_of(names, line, pair.other)};
 }
 
 static struct remedy remedy_of(const struct line_names *names, const struct line *line,
@@ -279,8 +304,8 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
     build_threads(tally, detail, line);
     build_trend(tally, detail, line);
     build_label(builder, line);
-    line->false_sharing = collision_of(&names, judgement.false_sharing);
-    line->true_sharing = collision_of(&names, judgement.true_sharing);
+    line->false_sharing = collision_of(&names, line, judgement.false_sharing);
+    line->true_sharing = collision_of(&names, line, judgement.true_sharing);
     line->remedy = remedy_of(&names, line, judgement.false_sharing);
     line_names_deinit(&names);
 }

@@ -1,15 +1,11 @@
 #include "engine/analysis/line_names.h"
 
+#include "engine/analysis/callers.h"
+
 #include <inttypes.h>
 
+enum { WATCHED_WORD = 8 };
 enum { MAX_LINE_OBJECTS = 128, MAX_LABEL_NAMES = 4, LABEL_SIZE = 256, PATH_SIZE = 512 };
-
-static struct name ask_field(const struct builder *builder, struct place place, enum name_kind kind,
-                             struct byte_range bytes)
-{
-    return namer_ask_field(builder->namer, place, kind, bytes,
-                           builder->pass->workspace->objects.kernel);
-}
 
 static const char *path_text(struct builder *builder, const char *prefix,
                              const struct member_path *path)
@@ -34,9 +30,11 @@ const struct field *name_global_field(struct builder *builder, struct place plac
                                       struct data_name *data)
 {
     const struct field *field =
-        data->variable
-            ? ask_field(builder, place, NAME_GLOBAL_FIELD, (struct byte_range){0, size}).field
-            : NULL;
+        data->variable ? ask_namer(builder, (struct question){.kind = NAME_GLOBAL_FIELD,
+                                                              .place = place,
+                                                              .bytes = {0, size}})
+                             .field
+                       : NULL;
     if (!field)
         return NULL;
     /* Compilers decorate the symbols of statics: "calls.0", "run.calls", "stats.lto_priv.0". */
@@ -47,18 +45,27 @@ const struct field *name_global_field(struct builder *builder, struct place plac
     return field;
 }
 
-/* The field that the site's own instruction shows. */
-static const struct field *traced_field(const struct builder *builder, const struct site *site)
+/* Of some watchpoint hits, only the word that they touched is known. */
+static bool is_vague(const struct builder *builder, const struct site *site)
 {
-    const struct field *field =
-        ask_field(builder, site->code, NAME_ACCESSED_FIELD, (struct byte_range){0}).field;
-    if (!field)
-        return NULL;
+    return !site->key.size && tally_class(&builder->pass->tally, site)->counts[COUNT_WATCH_HITS];
+}
+
+/* The field that the site's instruction shows, with the help of its callers. */
+static struct name traced_field(const struct builder *builder, const struct site *site)
+{
+    struct callers callers = callers_of(site);
+    struct name name = ask_namer(builder, (struct question){.kind = NAME_ACCESSED_FIELD,
+                                                            .place = site->code,
+                                                            .callers = callers.places,
+                                                            .caller_count = callers.count});
+    if (!name.field || is_vague(builder, site))
+        return (struct name){0};
     /* A hardware sample can skid to another instruction; a split access starts a line earlier. */
     uint8_t kind = tally_class(&builder->pass->tally, site)->kind & (ACCESS_READ | ACCESS_WRITE);
     bool is_second_half =
-        !site->key.offset && site->key.size && site->key.size < field->access_size;
-    return (kind & field->access_kind) && !is_second_half ? field : NULL;
+        !site->key.offset && site->key.size && site->key.size < name.field->access_size;
+    return (kind & name.field->access_kind) && !is_second_half ? name : (struct name){0};
 }
 
 static bool are_same_type(const struct field *a, const struct field *b)
@@ -108,19 +115,45 @@ static const char *position_of(const struct line_names *names, const struct line
     return index ? snapshot_own(snapshot, format_text("[i+%" PRIu64 "]", index)) : "[i]";
 }
 
+static bool holds(const struct line_object *object, const struct site *site)
+{
+    return (uint64_t)(site->key.offset - object->start) < object->field->object.size;
+}
+
+static bool has_holder(const struct line_names *names, const struct site *site, size_t count)
+{
+    slice_each (object, names->objects.items, count)
+        if (holds(object, site))
+            return true;
+    return false;
+}
+
+/* libc's own name for a mutex is the last resort, so its sites come in a second round. */
+static void add_objects(struct line_names *names, const struct line_detail *detail,
+                        bool of_runtimes)
+{
+    struct builder *builder = names->builder;
+    size_t preferred = names->objects.count;
+    line_sites_each (site, &builder->pass->tally, detail) {
+        if (names->objects.count == MAX_LINE_OBJECTS ||
+            (of_runtimes && !object_is_runtime(site->code.object)) ||
+            ask_namer(builder, (struct question){.kind = NAME_DATA, .place = site->data}).symbol)
+            continue;
+        struct name name = traced_field(builder, site);
+        if (name.field &&
+            of_runtimes == (!name.field_caller && object_is_runtime(site->code.object)) &&
+            !find_object(names, site, name.field) && !has_holder(names, site, preferred))
+            *array_push(&names->objects) = (struct line_object){
+                site->key.offset - (int64_t)name.field->offset, name.field, NULL};
+    }
+}
+
 void line_names_init(struct line_names *names, struct builder *builder,
                      const struct line_detail *detail)
 {
     *names = (struct line_names){.builder = builder, .address = detail->address};
-    const struct object *kernel = builder->pass->workspace->objects.kernel;
-    line_sites_each (site, &builder->pass->tally, detail) {
-        if (namer_ask(builder->namer, site->data, NAME_DATA, kernel).symbol)
-            continue;
-        const struct field *field = traced_field(builder, site);
-        if (field && names->objects.count < MAX_LINE_OBJECTS && !find_object(names, site, field))
-            *array_push(&names->objects) = (struct line_object){
-                site->key.offset - (int64_t)field->offset, field, site->code, NULL};
-    }
+    add_objects(names, detail, false);
+    add_objects(names, detail, true);
     array_sort(&names->objects, by_start_then_label);
     array_each (object, &names->objects)
         object->position = position_of(names, object);
@@ -129,11 +162,6 @@ void line_names_init(struct line_names *names, struct builder *builder,
 void line_names_deinit(struct line_names *names)
 {
     array_free(&names->objects);
-}
-
-static bool holds(const struct line_object *object, const struct site *site)
-{
-    return (uint64_t)(site->key.offset - object->start) < object->field->object.size;
 }
 
 /* Whether `outer`, the field at the same byte, has a step that is all of the inner object. */
@@ -151,7 +179,10 @@ static const struct field *field_within(const struct line_names *names,
                                         const struct line_object *object, const struct site *site)
 {
     struct byte_range bytes = {(uint64_t)(site->key.offset - object->start), site->key.size};
-    return ask_field(names->builder, object->code, NAME_NEARBY_FIELD, bytes).field;
+    return ask_namer(
+               names->builder,
+               (struct question){.kind = NAME_NEARBY_FIELD, .field = object->field, .bytes = bytes})
+        .field;
 }
 
 /* The outermost object there, unless the types disagree, as they do when memory is reused. */
@@ -176,7 +207,7 @@ static void name_by_outermost(const struct line_names *names, const struct site 
     name->field = field;
 }
 
-struct site_name name_site(const struct line_names *names, const struct site *site)
+static struct site_name name_first_byte(const struct line_names *names, const struct site *site)
 {
     struct builder *builder = names->builder;
     struct site_name name = {
@@ -185,14 +216,31 @@ struct site_name name_site(const struct line_names *names, const struct site *si
         name.field = name_global_field(builder, site->data, site->key.size, &name.data);
         return name;
     }
-    const struct field *own = traced_field(builder, site);
-    name.object = own ? find_object(names, site, own) : NULL;
-    name.field = name.object ? own : NULL;
+    struct name own = traced_field(builder, site);
+    name.object = own.field ? find_object(names, site, own.field) : NULL;
+    name.field = name.object ? own.field : NULL;
+    name.field_caller = own.field_caller;
     name_by_outermost(names, site, &name);
     if (name.object) {
         name.data.owner = name.field->object.label;
         set_field(builder, &name.data, name.field->object.name, name.object->position, name.field);
     }
+    return name;
+}
+
+static bool covers_word(const struct field *field)
+{
+    const struct path_step *last =
+        field->path.count ? &field->path.steps[field->path.count - 1] : NULL;
+    return last ? last->size - last->offset >= WATCHED_WORD
+                : field->object.size - field->offset >= WATCHED_WORD;
+}
+
+struct site_name name_site(const struct line_names *names, const struct site *site)
+{
+    struct site_name name = name_first_byte(names, site);
+    if (name.field && is_vague(names->builder, site) && !covers_word(name.field))
+        return (struct site_name){.data.region = name.data.region};
     return name;
 }
 

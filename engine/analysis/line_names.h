@@ -6,7 +6,6 @@
 struct line_object {
     int64_t start;             /* counted from the line's */
     const struct field *field; /* as the access that showed it has it */
-    struct place code;         /* of that access */
     const char *position;      /* among others of its type: "[i+1]", "#2" or "" */
 };
 
@@ -20,6 +19,7 @@ struct site_name {
     struct data_name data;
     const struct field *field;        /* NULL without a type */
     const struct line_object *object; /* NULL for a variable */
+    size_t field_caller;              /* as in struct name */
 };
 
 void line_names_init(struct line_names *names, struct builder *builder,
@@ -31,3 +31,4 @@ void build_label(struct builder *builder, struct line *line);
 /* The line's accesses and false_sharing must be filled in. */
 struct remedy find_remedy(struct builder *builder, const struct line *line,
                           const struct site_name *writer, const struct site_name *other);
+void build_layout(struct builder *builder);

@@ -2,9 +2,14 @@
 
 #include <inttypes.h>
 
+struct name ask_namer(const struct builder *builder, struct question question)
+{
+    return namer_consult(builder->namer, &question, builder->pass->workspace->objects.kernel);
+}
+
 static struct name ask(const struct builder *builder, struct place place, enum name_kind kind)
 {
-    return namer_ask(builder->namer, place, kind, builder->pass->workspace->objects.kernel);
+    return ask_namer(builder, (struct question){.kind = kind, .place = place});
 }
 
 static struct code_name name_symbol(struct builder *builder, uint64_t address, struct place place)
@@ -24,6 +29,7 @@ static void set_source(struct code_name *code, const struct source_lines *lines,
     code->function = line->function ? line->function : code->symbol;
     code->source = line->text;
     code->source_path = line->path;
+    code->origin = lines->origin;
     code->source_line = line->line;
     code->function_line = line->function_line;
 }

@@ -6,6 +6,7 @@
 
 struct builder;
 
+struct name ask_namer(const struct builder *builder, struct question question);
 /* With the innermost source line that is not a system header's. */
 struct code_name name_code(struct builder *builder, uint64_t address, struct place place);
 /* Appends the functions that are inlined there, innermost first, and then the real one. */

@@ -71,8 +71,8 @@ static struct remedy remedy_between_objects(const struct site_name *earlier,
     return remedy;
 }
 
-struct remedy find_remedy(struct builder *builder, const struct line *line,
-                          const struct site_name *writer, const struct site_name *other)
+static struct remedy choose_remedy(struct builder *builder, const struct line *line,
+                                   const struct site_name *writer, const struct site_name *other)
 {
     bool writer_leads = line->false_sharing.writer.offset < line->false_sharing.other.offset;
     const struct site_name *earlier = writer_leads ? writer : other,
@@ -89,4 +89,14 @@ struct remedy find_remedy(struct builder *builder, const struct line *line,
         return (struct remedy){.kind = REMEDY_GENERIC};
     return earlier->object == later->object ? remedy_within(builder, line, earlier, later)
                                             : remedy_between_objects(earlier, later);
+}
+
+struct remedy find_remedy(struct builder *builder, const struct line *line,
+                          const struct site_name *writer, const struct site_name *other)
+{
+    struct remedy remedy = choose_remedy(builder, line, writer, other);
+    remedy.is_rust = writer->field && writer->field->object.is_rust;
+    /* Rust's allocators heed a type's alignment by themselves. */
+    remedy.is_allocated &= !remedy.is_rust;
+    return remedy;
 }

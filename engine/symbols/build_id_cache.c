@@ -97,7 +97,7 @@ static bool is_safely_cached(const char *path, const struct binary *original)
     return is_safe;
 }
 
-/* With the original's time, by which a later edit of its source is noticed. */
+/* The original's time shows later edits of its source, and its owner says who may read that. */
 static bool copy_bytes(int to, const struct binary *from, struct error *error)
 {
     struct stat before, after;
@@ -106,6 +106,7 @@ static bool copy_bytes(int to, const struct binary *from, struct error *error)
     while (sent > 0 && offset < before.st_size)
         sent = sendfile(to, from->fd, &offset, (size_t)(before.st_size - offset));
     if (sent < 0 || fstat(from->fd, &after) != 0 ||
+        (geteuid() == 0 && fchown(to, before.st_uid, (gid_t)-1) != 0) ||
         futimens(to, (struct timespec[]){before.st_atim, before.st_mtim}) != 0)
         return fail_errno(error, "cannot copy %s into the build-id cache", from->path);
     return (offset == after.st_size &&

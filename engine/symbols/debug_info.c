@@ -2,51 +2,79 @@
 
 #include <dwarf.h>
 
+struct unit_functions {
+    const void *key;
+    struct code_ranges ranges;
+};
+
 static int by_start(const void *left, const void *right)
 {
-    return compare_numbers(((const struct unit_range *)left)->start,
-                           ((const struct unit_range *)right)->start);
+    const struct code_range *a = left, *b = right;
+    /* Of aliases, the first to be described is the one that a lookup finds. */
+    return a->start != b->start
+               ? compare_numbers(a->start, b->start)
+               : compare_numbers((uintptr_t)b->entry.addr, (uintptr_t)a->entry.addr);
+}
+
+static void add_ranges(struct code_ranges *ranges, Dwarf_Die *entry)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+        if (start > 1 && start < end) /* the linker moves discarded code to 0 or 1 */
+            *array_push(ranges) = (struct code_range){start, end, *entry};
+}
+
+static bool find_holder(const struct code_ranges *ranges, uint64_t address, Dwarf_Die *entry)
+{
+    size_t before = count_leading(ranges->count, at, ranges->items[at].start <= address);
+    if (!before || address >= ranges->items[before - 1].end)
+        return false;
+    *entry = ranges->items[before - 1].entry;
+    return true;
+}
+
+static Dwarf *open_dwarf(const struct binary *binary)
+{
+    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info") ||
+                   binary_section(binary, ".debug_str")
+               ? dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL)
+               : NULL;
 }
 
 void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
-                     const struct binary *debug)
+                     const struct binary *debug, const struct binary *shared)
 {
-    *debug_info = (struct debug_info){
-        .dwarf = binary->elf ? dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL) : NULL};
-    if (!debug_info->dwarf && debug->elf)
-        debug_info->dwarf = dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
-    if (debug_info->dwarf && binary->elf)
+    *debug_info = (struct debug_info){.dwarf = open_dwarf(binary), .shared = open_dwarf(shared)};
+    map_init_for(&debug_info->functions, struct unit_functions);
+    if (!debug_info->dwarf)
+        debug_info->dwarf = open_dwarf(debug);
+    if (!debug_info->dwarf)
+        return;
+    if (debug_info->shared)
+        dwarf_setalt(debug_info->dwarf, debug_info->shared);
+    if (binary->elf)
         debug_info->call_frames = dwarf_getcfi_elf(binary->elf);
 
     /* libdw's own lookup needs .debug_aranges, which clang leaves out. */
     Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL; debug_info->dwarf && dwarf_get_units(debug_info->dwarf, at, &at, NULL,
-                                                                   NULL, &unit, NULL) == 0;) {
-        Dwarf_Addr base, start, end;
-        for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
-            if (start > 1 && start < end) /* the linker moves discarded code to 0 or 1 */
-                *array_push(&debug_info->ranges) = (struct unit_range){start, end, unit};
-    }
-    array_sort(&debug_info->ranges, by_start);
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(debug_info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+        if (unit.addr) /* libdw clears it for a unit of an unknown kind */
+            add_ranges(&debug_info->units, &unit);
+    array_sort(&debug_info->units, by_start);
 }
 
 void debug_info_deinit(struct debug_info *debug_info)
 {
     if (debug_info->call_frames)
         dwarf_cfi_end(debug_info->call_frames);
-    debug_info->call_frames = NULL;
     dwarf_end(debug_info->dwarf);
-    debug_info->dwarf = NULL;
-    array_free(&debug_info->ranges);
-}
-
-static const struct unit_range *unit_holding(const struct debug_info *debug_info, uint64_t address)
-{
-    size_t before =
-        count_leading(debug_info->ranges.count, at, debug_info->ranges.items[at].start <= address);
-    return before && address < debug_info->ranges.items[before - 1].end
-               ? &debug_info->ranges.items[before - 1]
-               : NULL;
+    dwarf_end(debug_info->shared);
+    array_free(&debug_info->units);
+    map_each (struct unit_functions, functions, &debug_info->functions)
+        array_free(&functions->ranges);
+    map_deinit(&debug_info->functions);
+    *debug_info = (struct debug_info){0};
 }
 
 bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
@@ -57,49 +85,87 @@ bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
     return true;
 }
 
-static bool find_scope_within(Dwarf_Die *parent, uint64_t address, int depth, Dwarf_Off *reached,
+static void add_functions_within(struct code_ranges *functions, Dwarf_Die *parent, int depth,
+                                 Dwarf_Off *reached)
+{
+    Dwarf_Die child;
+    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
+         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram)
+            add_ranges(functions, &child);
+        /* Functions are also defined in namespaces, in types, and (lambdas) in other functions. */
+        if (tag == DW_TAG_namespace || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+            tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
+            tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
+            add_functions_within(functions, &child, depth + 1, reached);
+    }
+}
+
+static const struct code_ranges *functions_of(struct debug_info *debug_info, Dwarf_Die *unit)
+{
+    bool is_new;
+    struct unit_functions *functions = map_intern(&debug_info->functions, &unit->addr, &is_new);
+    if (is_new) {
+        add_functions_within(&functions->ranges, unit, 0, &(Dwarf_Off){0});
+        array_sort(&functions->ranges, by_start);
+    }
+    return &functions->ranges;
+}
+
+static bool find_block_within(Dwarf_Die *parent, uint64_t address, int depth, Dwarf_Off *reached,
                               Dwarf_Die *found)
 {
     Dwarf_Die child;
     for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
          !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        bool holds_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
-                          tag == DW_TAG_lexical_block;
-        if (holds_code && dwarf_haspc(&child, address) > 0) {
+        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block)
+            continue;
+        if (dwarf_haspc(&child, address) > 0) {
             *found = child;
             return true;
         }
-        /* Functions are also defined in namespaces, in types, and (lambdas) in other functions. */
-        bool may_nest = tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
-                        tag == DW_TAG_class_type || tag == DW_TAG_subprogram ||
-                        tag == DW_TAG_lexical_block;
-        if (may_nest && find_scope_within(&child, address, depth + 1, reached, found))
+        /* A block need not say where it is. */
+        if (tag == DW_TAG_lexical_block &&
+            find_block_within(&child, address, depth + 1, reached, found))
             return true;
     }
     return false;
 }
 
-bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address, struct scopes *scopes)
+bool debug_info_function(struct debug_info *debug_info, uint64_t address, Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    return find_holder(&debug_info->units, address, &unit) &&
+           find_holder(functions_of(debug_info, &unit), address, function);
+}
+
+bool debug_info_scopes(struct debug_info *debug_info, uint64_t address, struct scopes *scopes)
 {
     *scopes = (struct scopes){0};
-    const struct unit_range *range = unit_holding(debug_info, address);
-    if (!range)
+    Dwarf_Die scope;
+    if (!find_holder(&debug_info->units, address, &scope))
         return false;
-    Dwarf_Die scope = range->unit;
-    do
+    *array_push(scopes) = scope;
+    for (bool found = debug_info_function(debug_info, address, &scope);
+         found && scopes->count < MAX_SCOPE_DEPTH;
+         found = find_block_within(&scopes->items[scopes->count - 1], address, 0, &(Dwarf_Off){0},
+                                   &scope))
         *array_push(scopes) = scope;
-    while (
-        scopes->count < MAX_SCOPE_DEPTH &&
-        find_scope_within(&scopes->items[scopes->count - 1], address, 0, &(Dwarf_Off){0}, &scope));
     return true;
 }
 
 bool is_system_source(const char *path)
 {
-    return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
-           starts_with(path, "/rustc/") || starts_with(path, "/usr/src/rustc") ||
-           strstr(path, "/include/c++/");
+    /* clang finds its headers from where it lies itself. */
+    static const char *const roots[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/rustc/",
+                                        "/usr/src/rustc"};
+    slice_each (root, roots, COUNT_OF(roots))
+        if (starts_with(path, *root))
+            return true;
+    return strstr(path, "/include/c++/") || strstr(path, "/sysdeps/") ||
+           strstr(path, "/lib/rustlib/src/");
 }
 
 const char *whole_source_path(Dwarf_Die *unit, const char *path, struct interner *texts)

@@ -1,34 +1,42 @@
 /* Units and scopes from DWARF. libdw is not thread-safe: one thread owns each of these. */
 #pragma once
 
+#include "engine/base/map.h"
 #include "engine/symbols/binary.h"
 
 #include <elfutils/libdw.h>
 
 enum { MAX_SCOPE_DEPTH = 128 };
 
-struct unit_range {
-    uint64_t start, end;
-    Dwarf_Die unit;
+/* Of units or functions, by start. */
+struct code_ranges {
+    struct code_range {
+        uint64_t start, end;
+        Dwarf_Die entry;
+    } * items;
+    size_t count, capacity;
 };
 
 struct debug_info {
     Dwarf *dwarf;           /* NULL without DWARF */
+    Dwarf *shared;          /* what dwz took out of it, if libdw cannot find that itself */
     Dwarf_CFI *call_frames; /* may be NULL */
-    ARRAY(struct unit_range) ranges;
+    struct code_ranges units;
+    struct map functions; /* of each unit that has been looked into */
 };
 
-/* From the unit down to the innermost block that holds an address. */
+/* The unit, the function, and so on down to the innermost block that holds an address. */
 struct scopes {
     Dwarf_Die *items;
     size_t count, capacity;
 };
 
+/* Any of the files may be closed. */
 void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
-                     const struct binary *debug);
+                     const struct binary *debug, const struct binary *shared);
 void debug_info_deinit(struct debug_info *debug_info);
-bool debug_info_scopes(const struct debug_info *debug_info, uint64_t address,
-                       struct scopes *scopes);
+bool debug_info_function(struct debug_info *debug_info, uint64_t address, Dwarf_Die *function);
+bool debug_info_scopes(struct debug_info *debug_info, uint64_t address, struct scopes *scopes);
 bool is_system_source(const char *path);
 /* Damaged sibling links can lead a walk over the same entries again and again. */
 bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached);

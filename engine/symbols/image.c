@@ -2,19 +2,25 @@
 
 #include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
+#include "engine/symbols/guarded_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_running_kernel(const struct object *kernel)
+bool running_kernel_build_id(struct build_id *id)
 {
     uint8_t notes[4 * KIB];
-    struct build_id running;
     int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
     ssize_t size = read_at(fd, notes, sizeof(notes), 0);
     close_if_open(&fd);
-    return size > 0 && build_id_from_notes(notes, (size_t)size, &running) &&
-           build_ids_match(&running, &kernel->build_id);
+    return size > 0 && build_id_from_notes(notes, (size_t)size, id);
+}
+
+static bool is_running_kernel(const struct object *kernel)
+{
+    struct build_id running;
+    return running_kernel_build_id(&running) && build_ids_match(&running, &kernel->build_id);
 }
 
 static bool load_vmlinux(struct image *image, const char *path, const struct object *kernel,
@@ -63,22 +69,65 @@ static bool find_anchor(const struct image *image, const char *name, uint64_t *a
     return symbol || binary_find_label(&image->binary, name, address);
 }
 
+static bool load_kernel(struct image *image, const struct object *kernel,
+                        const struct naming_options *options, struct error *error)
+{
+    uint64_t anchor;
+    if (!load_kernel_symbols(image, kernel, options, error))
+        return false;
+    if (kernel->anchor_address && find_anchor(image, kernel->anchor_symbol, &anchor))
+        image->kernel_shift = anchor - kernel->anchor_address;
+    return true;
+}
+
+static bool open_fetched(struct binary *binary, const char *path, const struct build_id *id)
+{
+    struct error ignored;
+    binary_close(binary);
+    return path && binary_open_path(binary, path, id, &ignored);
+}
+
+static bool load_file(struct image *image, const struct object *object,
+                      const struct naming_options *options, const struct fetched_files *fetched,
+                      struct error *error)
+{
+    if (!binary_open(&image->binary, object, options, error) &&
+        !open_fetched(&image->binary, fetched->binary, &object->build_id))
+        return false;
+    if (!open_fetched(&image->debug, fetched->debug, &image->binary.build_id))
+        binary_open_debug_file(&image->debug, &image->binary, object, options);
+    open_fetched(&image->shared_debug, fetched->shared_debug, &(struct build_id){0});
+    symbol_table_init(&image->symbols, &image->binary, &image->debug);
+    return true;
+}
+
+static void find_origin(struct image *image, const struct object *object,
+                        const struct naming_options *options)
+{
+    struct source_origin *origin = &image->origin;
+    struct stat status;
+    origin->symfs = options->symfs;
+    if (image->binary.elf && fstat(image->binary.fd, &status) == 0) {
+        origin->rights.users[0] = status.st_uid;
+        origin->built = status.st_mtime;
+    }
+    if (image->debug.elf && fstat(image->debug.fd, &status) == 0)
+        origin->rights.users[1] = status.st_uid;
+    if (options->target_is_live && !image->is_kernel) {
+        origin->pid = object->mapped_by;
+        origin->rights.users[2] = identify_process(object->mapped_by).user;
+    }
+}
+
 bool image_init(struct image *image, const struct object *object,
-                const struct naming_options *options, struct error *error)
+                const struct naming_options *options, const struct fetched_files *fetched,
+                struct error *error)
 {
     *image = (struct image){.is_kernel = object->kind == OBJECT_KERNEL};
-    if (image->is_kernel) {
-        uint64_t anchor;
-        if (!load_kernel_symbols(image, object, options, error))
-            return false;
-        if (object->anchor_address && find_anchor(image, object->anchor_symbol, &anchor))
-            image->kernel_shift = anchor - object->anchor_address;
-        return true;
-    }
-    if (!binary_open(&image->binary, object, options, error))
+    if (image->is_kernel ? !load_kernel(image, object, options, error)
+                         : !load_file(image, object, options, fetched, error))
         return false;
-    binary_open_debug_file(&image->debug, &image->binary, object, options);
-    symbol_table_init(&image->symbols, &image->binary, &image->debug);
+    find_origin(image, object, options);
     return true;
 }
 
@@ -87,6 +136,8 @@ void image_deinit(struct image *image)
     globals_deinit(&image->globals);
     debug_info_deinit(&image->debug_info);
     symbol_table_deinit(&image->symbols);
+    function_index_deinit(&image->functions);
+    binary_close(&image->shared_debug);
     binary_close(&image->binary);
     binary_close(&image->debug);
 }
@@ -97,10 +148,23 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
     return image->is_kernel || binary_address_of(&image->binary, offset, address);
 }
 
-const struct debug_info *image_debug_info(struct image *image)
+struct debug_info *image_debug_info(struct image *image)
 {
     if (!image->debug_info_loaded)
-        debug_info_init(&image->debug_info, &image->binary, &image->debug);
+        debug_info_init(&image->debug_info, &image->binary, &image->debug, &image->shared_debug);
     image->debug_info_loaded = true;
     return &image->debug_info;
+}
+
+bool image_function_at(struct image *image, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    if (!image->functions.binary)
+        function_index_init(&image->functions, &image->binary);
+    return function_index_find(&image->functions, address, start, size);
+}
+
+bool image_has_dwarf(const struct image *image)
+{
+    return binary_section(&image->binary, ".debug_info") ||
+           binary_section(&image->debug, ".debug_info");
 }

@@ -1,25 +1,39 @@
 /* Everything that names the bytes of one object. */
 #pragma once
 
+#include "engine/annotation.h"
 #include "engine/symbols/debug_info.h"
+#include "engine/symbols/function_index.h"
 #include "engine/symbols/globals.h"
-#include "engine/symbols/symbol_table.h"
 
 struct image {
-    struct binary binary, debug;
+    struct binary binary, debug, shared_debug;
+    struct function_index functions;
     struct symbol_table symbols;
     struct debug_info debug_info;
     bool debug_info_loaded;
     struct globals globals;
+    struct source_origin origin;
     bool is_kernel;
     uint64_t kernel_shift; /* from recorded addresses to those of the symbols */
 };
 
-/* After a failure the image is empty, and still needs its deinit. */
+/* Files from elsewhere, for what is not found on this machine. Each may be NULL. */
+struct fetched_files {
+    char *binary, *debug, *shared_debug;
+};
+
+/* After a failure the image is empty, and still needs its deinit. It must not be moved. */
 bool image_init(struct image *image, const struct object *object,
-                const struct naming_options *options, struct error *error);
+                const struct naming_options *options, const struct fetched_files *fetched,
+                struct error *error);
 void image_deinit(struct image *image);
 /* The address that the symbols and DWARF give to a place's offset. */
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 /* Loads it on first use, which can take seconds. */
-const struct debug_info *image_debug_info(struct image *image);
+struct debug_info *image_debug_info(struct image *image);
+/* The extent of the function that holds an address. */
+bool image_function_at(struct image *image, uint64_t address, uint64_t *start, uint64_t *size);
+bool image_has_dwarf(const struct image *image);
+
+bool running_kernel_build_id(struct build_id *id);

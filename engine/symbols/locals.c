@@ -14,6 +14,11 @@ static uint8_t from_dwarf_number(uint64_t number)
     return number < COUNT_OF(registers) ? registers[number] : NO_REGISTER;
 }
 
+bool register_holds_results(uint8_t number)
+{
+    return number == AX;
+}
+
 bool register_survives_calls(uint8_t number)
 {
     return number == BX || number == BP || number == SP || number >= R12;
@@ -91,22 +96,13 @@ static void add_scope(struct locals *locals, Dwarf_Die *scope, int depth, Dwarf_
     }
 }
 
-bool locals_init(struct locals *locals, const struct debug_info *debug_info, uint64_t address)
+bool locals_init(struct locals *locals, struct debug_info *debug_info, uint64_t address)
 {
-    struct scopes scopes;
-    bool found = false;
     *locals = (struct locals){.call_frames = debug_info->call_frames};
-    debug_info_scopes(debug_info, address, &scopes);
-    array_each (scope, &scopes) {
-        if (dwarf_tag(scope) == DW_TAG_subprogram) {
-            locals->function = *scope;
-            found = true;
-        }
-    }
-    array_free(&scopes);
-    if (found)
-        add_scope(locals, &locals->function, 0, &(Dwarf_Off){0});
-    return found;
+    if (!debug_info_function(debug_info, address, &locals->function))
+        return false;
+    add_scope(locals, &locals->function, 0, &(Dwarf_Off){0});
+    return true;
 }
 
 void locals_deinit(struct locals *locals)
@@ -133,7 +129,7 @@ bool locals_frame_base(struct locals *locals, uint64_t address, struct register_
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
-    if (!dwarf_attr(&locals->function, DW_AT_frame_base, &attribute) ||
+    if (!locals->function.addr || !dwarf_attr(&locals->function, DW_AT_frame_base, &attribute) ||
         dwarf_getlocation_addr(&attribute, address, &operations, &count, 1) != 1 || count != 1)
         return false;
     return operations->atom == DW_OP_call_frame_cfa

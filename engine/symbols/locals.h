@@ -27,7 +27,8 @@ struct locals {
 };
 
 /* Of the function that holds `address`, with all that is inlined into it. */
-bool locals_init(struct locals *locals, const struct debug_info *debug_info, uint64_t address);
+bool locals_init(struct locals *locals, struct debug_info *debug_info, uint64_t address);
 void locals_deinit(struct locals *locals);
 bool locals_frame_base(struct locals *locals, uint64_t address, struct register_offset *base);
 bool register_survives_calls(uint8_t number);
+bool register_holds_results(uint8_t number);

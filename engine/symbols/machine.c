@@ -185,7 +185,8 @@ static void apply_mmap(struct machine *machine, const struct record *record)
         .start = map->start,
         .end = map->start + MIN(map->length, UINT64_MAX - map->start),
         .offset = map->offset,
-        .object = objects_intern(machine->objects, map, in_kernel),
+        .object = in_kernel ? objects_intern(machine->objects, map, true)
+                            : objects_intern_for(machine->objects, map, record->pid),
         .protection = map->protection,
         .flags = map->flags,
     };

@@ -1,189 +1,140 @@
 #include "engine/symbols/namer.h"
 
 #include "engine/base/system.h"
-#include "engine/symbols/image.h"
+#include "engine/symbols/resolver.h"
 
-struct name_key {
-    struct place place;
-    uint64_t kind;
-    struct byte_range bytes;
-};
+#define PERF_MAP_INTERVAL SECOND
+enum { POLL_MS = 100 };
+
+/* What an answer rests on. It is asked again when that has a new edition. */
+enum source_kind { FROM_FILES, FROM_PERF_MAPS, SOURCE_KINDS };
 
 struct answer {
-    struct name_key key;
+    struct answer_key {
+        struct place place;
+        uint64_t kind;
+        struct byte_range bytes;
+        const struct field *field;
+        uint64_t hash; /* of the callers or the focus */
+    } key;
     struct name name;
+    uint64_t edition;
 };
 
-struct request {
-    struct name_key key;
-    const struct object *owner; /* whose image names it: a module's is the kernel's */
-    struct object owner_copy;   /* the asking thread goes on changing the original */
-};
-
-struct image_entry {
-    const struct object *key;
-    struct image *image;
-};
-
-struct trace_entry {
-    struct place key;
-    bool is_known;
-    struct traced_access access;
+struct job {
+    struct answer_key key;
+    struct request request;
 };
 
 struct namer {
     const struct naming_options *options;
-    int doorbell;
+    int doorbell, wake;
     pthread_t thread;
 
     pthread_mutex_t lock;
-    pthread_cond_t has_work;
-    ARRAY(struct request) requests[NAME_KIND_COUNT];
+    ARRAY(struct job) jobs[NAME_KIND_COUNT];
     struct map answers;
+    uint64_t editions[SOURCE_KINDS];
     struct namer_progress progress;
+    size_t downloads, wanted_looks; /* each counts as asked and not answered */
     struct notes notes;
     bool stopping;
 
     /* The namer's thread alone uses these. */
-    struct map images, traces;
-    struct interner texts;
+    struct resolver resolver;
+    uint64_t notes_version, perf_maps_due;
 };
 
-static struct name name_from_list(struct namer *namer, const struct request *request)
+static void request_deinit(struct request *request)
 {
-    enum { SYMBOL, SYMBOL_OFFSET, FUNCTION, SOURCE_FILE, SOURCE_LINE, FIELD_COUNT };
-    char *label = format_text("%s\t%jx\t", base_name(request->owner_copy.path),
-                              (uintmax_t)request->key.place.offset);
-    const char *found = labelled_value(namer->options->known_names, label);
-    free(label);
-    struct name name = {0};
-    if (!found)
-        return name;
-
-    char *line = format_text("%.*s", (int)strcspn(found, "\n"), found), *rest = line;
-    const char *fields[FIELD_COUNT];
-    slice_each (field, fields, FIELD_COUNT)
-        *field = rest ? strsep(&rest, "\t") : "";
-    name.symbol = intern_text(&namer->texts, fields[SYMBOL]);
-    name.symbol_offset = strtoull(fields[SYMBOL_OFFSET], NULL, 10);
-    if (*fields[SOURCE_FILE])
-        name.lines =
-            source_lines_of_one(fields[SOURCE_FILE], (int)strtol(fields[SOURCE_LINE], NULL, 10),
-                                fields[FUNCTION], &namer->texts);
-    /* A data row has the member's path for a function, and its declaration for a source. */
-    if (request->key.kind == NAME_GLOBAL_FIELD && *fields[FUNCTION])
-        name.field = field_from_text(name.symbol, fields[FUNCTION],
-                                     name.lines ? name.lines->items->text : NULL, &namer->texts);
-    free(line);
-    return name;
+    free(request->focus);
+    array_free(&request->callers);
 }
 
-static struct image *image_for(struct namer *namer, const struct request *request)
+/* With the lock held, as are the next three. */
+static void publish_shelf(struct namer *namer)
 {
-    struct image_entry *entry = map_intern(&namer->images, &request->owner, NULL);
-    if (entry->image)
-        return entry->image;
-    entry->image = allocate(1, sizeof(*entry->image));
-    struct error error;
-    /* A mapped data file has no names to miss. */
-    bool is_program = request->owner_copy.mapped_end || request->owner_copy.kind == OBJECT_KERNEL;
-    if (is_program && !image_init(entry->image, &request->owner_copy, namer->options, &error)) {
-        pthread_mutex_lock(&namer->lock);
-        notes_add(&namer->notes, "%s. Its names are missing; no count depends on them.",
-                  error.message);
-        pthread_mutex_unlock(&namer->lock);
-    }
-    return entry->image;
+    const struct shelf *shelf = &namer->resolver.shelf;
+    if (shelf->awaited > namer->downloads)
+        namer->progress.asked += shelf->awaited - namer->downloads;
+    else
+        namer->progress.answered += namer->downloads - shelf->awaited;
+    namer->downloads = shelf->awaited;
+    if (namer->notes_version == shelf->notes_version)
+        return;
+    namer->notes_version = shelf->notes_version;
+    notes_deinit(&namer->notes);
+    shelf_add_notes(shelf, &namer->notes);
 }
 
-static const struct field *find_field(struct namer *namer, struct image *image,
-                                      const struct name_key *key, uint64_t address)
+static bool take_job(struct namer *namer, struct job *job)
 {
-    uint16_t size = (uint16_t)key->bytes.size;
-    if (key->kind == NAME_GLOBAL_FIELD)
-        return field_of_global(&image->globals, address, size, &namer->texts);
-    bool is_new;
-    struct trace_entry *trace = map_intern(&namer->traces, &key->place, &is_new);
-    struct traced_access *access = &trace->access;
-    if (is_new)
-        trace->is_known = trace_access(image, address, &namer->texts, access);
-    if (!trace->is_known)
-        return NULL;
-    return key->kind == NAME_NEARBY_FIELD
-               ? field_of_traced(access, key->bytes.offset, size, &namer->texts)
-               : field_of_traced(access, access->offset, access->size, &namer->texts);
-}
-
-/* Does a part of the reading that the request waits for. True when none is left. */
-static bool prepare(struct namer *namer, const struct request *request)
-{
-    if (request->key.kind < NAME_GLOBAL_FIELD || namer->options->known_names)
-        return true;
-    struct image *image = image_for(namer, request);
-    return globals_read_more(&image->globals, image_debug_info(image));
-}
-
-static struct name find_name(struct namer *namer, const struct request *request)
-{
-    if (namer->options->known_names)
-        return name_from_list(namer, request);
-
-    struct image *image = image_for(namer, request);
-    struct name name = {0};
-    uint64_t address;
-    if (!image_address_of(image, request->key.place.offset, &address))
-        return name;
-    /* Modules do not move with the kernel, so only kallsyms of the same boot names them. */
-    if (request->key.place.object != request->owner && (image->kernel_shift || image->binary.elf))
-        return name;
-
-    if (request->key.kind >= NAME_GLOBAL_FIELD) {
-        name.field = find_field(namer, image, &request->key, address);
-    } else if (request->key.kind != NAME_SOURCE) {
-        const struct symbol *symbol = symbol_containing(&image->symbols, address);
-        if (symbol) {
-            name.symbol = keep_text(&namer->texts, demangle(symbol->name));
-            name.symbol_offset = address - symbol->address;
-            name.symbol_size = symbol->size;
-        }
-    } else {
-        name.lines = source_lines_at(image_debug_info(image), address, &namer->texts);
-    }
-    return name;
-}
-
-static bool take_request(struct namer *namer, struct request *request)
-{
-    slice_each (queue, namer->requests, NAME_KIND_COUNT) {
+    slice_each (queue, namer->jobs, NAME_KIND_COUNT) {
         if (queue->count) {
-            *request = queue->items[--queue->count];
+            *job = queue->items[--queue->count];
             return true;
         }
     }
     return false;
 }
 
-static void *serve_requests(void *argument)
+static void do_job(struct namer *namer, struct job *job)
+{
+    pthread_mutex_unlock(&namer->lock);
+    struct name name = resolve(&namer->resolver, &job->request);
+    pthread_mutex_lock(&namer->lock);
+    publish_shelf(namer);
+    if (!name.is_answered) { /* quicker jobs get their turn meanwhile */
+        *array_push(&namer->jobs[job->request.kind]) = *job;
+        return;
+    }
+    ((struct answer *)map_intern(&namer->answers, &job->key, NULL))->name = name;
+    namer->progress.answered++;
+    request_deinit(&job->request);
+}
+
+static void look_for_news(struct namer *namer)
+{
+    struct shelf *shelf = &namer->resolver.shelf;
+    size_t looks = namer->wanted_looks;
+    bool maps_are_due =
+        looks || (namer->options->target_is_live && monotonic_now() >= namer->perf_maps_due);
+    if (!maps_are_due && !shelf->awaited)
+        return;
+    pthread_mutex_unlock(&namer->lock);
+    bool has_files = shelf_collect_downloads(shelf),
+         has_code = maps_are_due && shelf_refresh_perf_maps(shelf);
+    if (maps_are_due)
+        namer->perf_maps_due = monotonic_now() + PERF_MAP_INTERVAL;
+    pthread_mutex_lock(&namer->lock);
+    namer->editions[FROM_FILES] += has_files;
+    namer->editions[FROM_PERF_MAPS] += has_code;
+    namer->wanted_looks -= looks;
+    namer->progress.asked += has_code;
+    namer->progress.answered += has_code + looks;
+    publish_shelf(namer);
+}
+
+static void *serve(void *argument)
 {
     struct namer *namer = argument;
+    const struct shelf *shelf = &namer->resolver.shelf;
+    uint64_t announced = 0;
     pthread_mutex_lock(&namer->lock);
     while (!namer->stopping) {
-        struct request request;
-        if (!take_request(namer, &request)) {
+        struct job job;
+        look_for_news(namer);
+        if (take_job(namer, &job)) {
+            do_job(namer, &job);
+            continue;
+        }
+        if (announced != namer->progress.answered)
             doorbell_ring(namer->doorbell);
-            pthread_cond_wait(&namer->has_work, &namer->lock);
-            continue;
-        }
+        announced = namer->progress.answered;
+        bool polls = shelf->awaited || (shelf->perf_maps.count && namer->options->target_is_live);
         pthread_mutex_unlock(&namer->lock);
-        bool is_ready = prepare(namer, &request);
-        struct name name = is_ready ? find_name(namer, &request) : (struct name){0};
+        doorbell_wait(namer->wake, -1, polls ? POLL_MS : -1);
         pthread_mutex_lock(&namer->lock);
-        if (!is_ready) { /* quicker requests get their turn meanwhile */
-            *array_push(&namer->requests[request.key.kind]) = request;
-            continue;
-        }
-        ((struct answer *)map_intern(&namer->answers, &request.key, NULL))->name = name;
-        namer->progress.answered++;
     }
     pthread_mutex_unlock(&namer->lock);
     return NULL;
@@ -191,17 +142,15 @@ static void *serve_requests(void *argument)
 
 static void namer_free(struct namer *namer)
 {
-    map_each (struct image_entry, entry, &namer->images) {
-        image_deinit(entry->image);
-        free(entry->image);
-    }
-    map_deinit(&namer->images);
-    map_deinit(&namer->traces);
+    resolver_deinit(&namer->resolver);
     map_deinit(&namer->answers);
-    interner_deinit(&namer->texts);
-    slice_each (queue, namer->requests, NAME_KIND_COUNT)
+    slice_each (queue, namer->jobs, NAME_KIND_COUNT) {
+        array_each (job, queue)
+            request_deinit(&job->request);
         array_free(queue);
+    }
     notes_deinit(&namer->notes);
+    close_if_open(&namer->wake);
     free(namer);
 }
 
@@ -210,13 +159,12 @@ struct namer *namer_create(const struct naming_options *options, int doorbell, s
     struct namer *namer = allocate(1, sizeof(*namer));
     *namer = (struct namer){.options = options,
                             .doorbell = doorbell,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .has_work = PTHREAD_COND_INITIALIZER};
+                            .wake = doorbell_open(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     map_init_for(&namer->answers, struct answer);
-    map_init_for(&namer->images, struct image_entry);
-    map_init_for(&namer->traces, struct trace_entry);
-    interner_init(&namer->texts);
-    if (start_thread(&namer->thread, "namer", serve_requests, namer, error))
+    resolver_init(&namer->resolver, options);
+    if ((namer->wake >= 0 || fail_errno(error, "cannot start the namer thread")) &&
+        start_thread(&namer->thread, "namer", serve, namer, error))
         return namer;
     namer_free(namer);
     return NULL;
@@ -228,38 +176,90 @@ void namer_destroy(struct namer *namer)
         return;
     pthread_mutex_lock(&namer->lock);
     namer->stopping = true;
-    pthread_cond_signal(&namer->has_work);
     pthread_mutex_unlock(&namer->lock);
+    doorbell_ring(namer->wake);
     pthread_join(namer->thread, NULL);
     namer_free(namer);
+}
+
+static const struct object *owner_of(struct place place, const struct object *kernel)
+{
+    return place.object && place.object->kind == OBJECT_MODULE ? kernel : place.object;
+}
+
+static struct owned_place own_place(struct place place, const struct object *kernel)
+{
+    const struct object *owner = owner_of(place, kernel);
+    return (struct owned_place){place, {owner, owner ? *owner : (struct object){0}}};
+}
+
+static struct request request_for(const struct question *question, const struct object *kernel)
+{
+    struct request request = {.kind = question->kind,
+                              .at = own_place(question->place, kernel),
+                              .bytes = question->bytes,
+                              .field = question->field};
+    if (question->focus) {
+        request.focus = allocate(1, sizeof(*request.focus));
+        *request.focus = *question->focus;
+    }
+    slice_each (caller, question->callers, question->caller_count)
+        *array_push(&request.callers) = own_place(*caller, kernel);
+    return request;
+}
+
+static bool has_answer(const struct namer *namer, const struct question *question,
+                       const struct object *owner)
+{
+    if (question->field || question->focus)
+        return true;
+    if (!owner || (question->kind == NAME_SOURCE && namer->options->without_source))
+        return false;
+    return owner->kind != OBJECT_ANONYMOUS || (owner->is_generated && question->kind == NAME_CODE);
+}
+
+struct name namer_consult(struct namer *namer, const struct question *question,
+                          const struct object *kernel)
+{
+    const struct object *owner = owner_of(question->place, kernel);
+    if (!has_answer(namer, question, owner))
+        return (struct name){.is_answered = true};
+
+    struct answer_key key = {question->place, question->kind, question->bytes, question->field, 0};
+    if (question->focus)
+        key.hash = hash_bytes(question->focus, sizeof(*question->focus));
+    else if (question->caller_count)
+        key.hash = hash_bytes(question->callers, question->caller_count * sizeof(struct place));
+    bool is_new;
+    pthread_mutex_lock(&namer->lock);
+    uint64_t edition = namer->editions[owner && owner->is_generated ? FROM_PERF_MAPS : FROM_FILES];
+    struct answer *answer = map_intern(&namer->answers, &key, &is_new);
+    struct name name = answer->name;
+    if (is_new || answer->edition != edition) {
+        answer->edition = edition;
+        *array_push(&namer->jobs[question->kind]) =
+            (struct job){key, request_for(question, kernel)};
+        if (namer->jobs[question->kind].count == 1)
+            doorbell_ring(namer->wake);
+        namer->progress.asked++;
+    }
+    pthread_mutex_unlock(&namer->lock);
+    return name;
 }
 
 struct name namer_ask(struct namer *namer, struct place place, enum name_kind kind,
                       const struct object *kernel)
 {
-    return namer_ask_field(namer, place, kind, (struct byte_range){0}, kernel);
+    return namer_consult(namer, &(struct question){.kind = kind, .place = place}, kernel);
 }
 
-struct name namer_ask_field(struct namer *namer, struct place place, enum name_kind kind,
-                            struct byte_range bytes, const struct object *kernel)
+void namer_look_again(struct namer *namer)
 {
-    const struct object *owner =
-        place.object && place.object->kind == OBJECT_MODULE ? kernel : place.object;
-    if (!owner || owner->kind == OBJECT_ANONYMOUS ||
-        (kind == NAME_SOURCE && namer->options->without_source))
-        return (struct name){0};
-
-    const struct name_key key = {place, kind, bytes};
-    bool is_new;
     pthread_mutex_lock(&namer->lock);
-    struct name name = ((struct answer *)map_intern(&namer->answers, &key, &is_new))->name;
-    if (is_new) {
-        *array_push(&namer->requests[kind]) = (struct request){key, owner, *owner};
-        namer->progress.asked++;
-        pthread_cond_signal(&namer->has_work);
-    }
+    namer->wanted_looks++;
+    namer->progress.asked++;
     pthread_mutex_unlock(&namer->lock);
-    return name;
+    doorbell_ring(namer->wake);
 }
 
 struct namer_progress namer_progress(struct namer *namer)

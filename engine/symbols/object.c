@@ -1,12 +1,14 @@
 #include "engine/symbols/object.h"
 
+#include <sys/mman.h>
+
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 struct identity_entry {
     struct {
         const char *path;
         uint32_t major, minor;
-        uint64_t inode, generation, build_id_hash;
+        uint64_t inode, generation, build_id_hash, maker;
     } key;
     struct object *object;
 };
@@ -51,15 +53,15 @@ static struct path_entry *entry_for_path(struct objects *objects, const char *pa
     return map_intern(&objects->by_path, &path, NULL);
 }
 
-struct object *objects_intern(struct objects *objects, const struct mmap_record *map,
-                              bool in_kernel)
+/* `maker` is the process that generates the code, or 0. */
+static struct object *intern(struct objects *objects, const struct mmap_record *map,
+                             enum object_kind kind, uint32_t maker)
 {
-    enum object_kind kind = kind_of(map->path, in_kernel);
     struct path_entry *named =
         entry_for_path(objects, kind == OBJECT_KERNEL ? KERNEL_PATH : map->path);
     const struct identity_entry wanted = {
         .key = {named->key, map->major, map->minor, map->inode, map->generation,
-                hash_bytes(&map->build_id, sizeof(map->build_id))}};
+                hash_bytes(&map->build_id, sizeof(map->build_id)), maker}};
     struct identity_entry *entry = map_intern(&objects->by_identity, &wanted.key, NULL);
     if (!entry->object) {
         entry->object = allocate(1, sizeof(*entry->object));
@@ -69,6 +71,7 @@ struct object *objects_intern(struct objects *objects, const struct mmap_record 
                 hash_bytes(map->path, strlen(map->path)),
                 hash_bytes(&wanted.key.major, sizeof(wanted.key) - sizeof(wanted.key.path))),
             .kind = kind,
+            .is_generated = maker,
             .major = map->major,
             .minor = map->minor,
             .inode = map->inode,
@@ -84,6 +87,21 @@ struct object *objects_intern(struct objects *objects, const struct mmap_record 
     }
     named->last_mapped = entry->object;
     return entry->object;
+}
+
+struct object *objects_intern(struct objects *objects, const struct mmap_record *map,
+                              bool in_kernel)
+{
+    return intern(objects, map, kind_of(map->path, in_kernel), 0);
+}
+
+struct object *objects_intern_for(struct objects *objects, const struct mmap_record *map,
+                                  uint32_t pid)
+{
+    enum object_kind kind = kind_of(map->path, false);
+    bool is_generated = kind == OBJECT_ANONYMOUS && (map->protection & PROT_EXEC) &&
+                        (map->path[0] != '[' || starts_with(map->path, "[anon"));
+    return intern(objects, map, kind, is_generated ? pid : 0);
 }
 
 void objects_set_build_id(struct objects *objects, const char *path, const struct build_id *id)
@@ -107,4 +125,23 @@ const char *object_label(const struct object *object)
 uint64_t object_id(const struct object *object)
 {
     return hash_mix(object->identity, hash_bytes(&object->build_id, sizeof(object->build_id))) | 1;
+}
+
+bool object_is_runtime(const struct object *object)
+{
+    static const char *const libraries[] = {"libc.so",   "libc-2.", "libpthread", "libm.so",
+                                            "libstdc++", "libc++",  "libgcc_s",   "libatomic.",
+                                            "libgomp",   "libomp.", "ld-linux",   "ld-musl"};
+    slice_each (prefix, libraries, object ? COUNT_OF(libraries) : 0)
+        if (starts_with(base_name(object->path), *prefix))
+            return true;
+    return false;
+}
+
+const struct object *objects_find(const struct objects *objects, uint64_t id)
+{
+    map_each (struct identity_entry, entry, &objects->by_identity)
+        if (object_id(entry->object) == id)
+            return entry->object;
+    return NULL;
 }

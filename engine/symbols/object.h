@@ -9,6 +9,7 @@ struct object {
     const char *path;  /* interned */
     uint64_t identity; /* a hash of what its mapping said */
     enum object_kind kind;
+    bool is_generated; /* anonymous code of one process, such as a JIT compiler's */
     uint32_t major, minor;
     uint64_t inode, generation;
     struct build_id build_id;
@@ -27,6 +28,8 @@ static inline bool object_has_inode(const struct object *object)
 
 /* Never 0. Equal in two recordings only for the same build of the same file. */
 uint64_t object_id(const struct object *object);
+/* The C library, or another that programs call but whose code is not their own. */
+bool object_is_runtime(const struct object *object);
 /* What the user sees: a base name, "[heap]", "[anon]" and so on. */
 const char *object_label(const struct object *object);
 
@@ -47,5 +50,10 @@ void objects_init(struct objects *objects);
 void objects_deinit(struct objects *objects);
 struct object *objects_intern(struct objects *objects, const struct mmap_record *map,
                               bool in_kernel);
+/* The same for user space, but the code that a process generates is an object of its own. */
+struct object *objects_intern_for(struct objects *objects, const struct mmap_record *map,
+                                  uint32_t pid);
+/* By object_id; NULL if there is none. */
+const struct object *objects_find(const struct objects *objects, uint64_t id);
 /* Applies to the object last mapped from this path; before any is, to all that will be. */
 void objects_set_build_id(struct objects *objects, const char *path, const struct build_id *id);

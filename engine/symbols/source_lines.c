@@ -1,6 +1,6 @@
 #include "engine/symbols/source_lines.h"
 
-#include "engine/symbols/symbol_table.h"
+#include "engine/symbols/types.h"
 
 #include <dwarf.h>
 
@@ -57,6 +57,17 @@ static void set_function(struct source_line *line, Dwarf_Die *function, struct i
         line->function_line = (int)declared;
 }
 
+struct source_line source_line_declaring(Dwarf_Die *entry, struct interner *texts)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die unit;
+    Dwarf_Word line;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_line, &attribute), &line) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return (struct source_line){0};
+    return line_in(whole_source_path(&unit, declaring_file(entry), texts), (int)line, texts);
+}
+
 static const struct source_lines *keep_lines(struct source_lines *lines, struct interner *texts)
 {
     while (lines->shown + 1 < lines->count &&
@@ -65,13 +76,13 @@ static const struct source_lines *keep_lines(struct source_lines *lines, struct 
     return intern_bytes(texts, lines, sizeof(*lines) + lines->count * sizeof(*lines->items));
 }
 
-const struct source_lines *source_lines_at(const struct debug_info *debug_info, uint64_t address,
+const struct source_lines *source_lines_at(struct image *image, uint64_t address,
                                            struct interner *texts)
 {
     struct scopes scopes;
-    if (!debug_info_scopes(debug_info, address, &scopes))
+    if (!debug_info_scopes(image_debug_info(image), address, &scopes))
         return NULL;
-    union lines_in_making made = {.lines = {.count = 1}};
+    union lines_in_making made = {.lines = {.count = 1, .origin = &image->origin}};
     Dwarf_Die *unit = scopes.items;
     struct source_line *line = made.lines.items;
     *line = line_of_code(unit, address, texts);

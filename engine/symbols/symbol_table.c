@@ -12,14 +12,7 @@ static uint8_t rank_of(const char *name, bool is_global, bool has_size)
     return (uint8_t)(has_size * 8 + (3 - underscores) * 2 + is_global);
 }
 
-struct elf_symbols {
-    Elf *elf;
-    Elf_Data *data;
-    size_t names;
-    int next;
-};
-
-static struct elf_symbols symbols_in(const struct binary *binary, const char *section_name)
+struct elf_symbols elf_symbols_in(const struct binary *binary, const char *section_name)
 {
     Elf_Scn *section = binary_section(binary, section_name);
     GElf_Shdr header;
@@ -28,8 +21,7 @@ static struct elf_symbols symbols_in(const struct binary *binary, const char *se
     return (struct elf_symbols){binary->elf, elf_getdata(section, NULL), header.sh_link, 0};
 }
 
-/* Gives the name of the next defined symbol, or NULL at the end. */
-static const char *next_symbol(struct elf_symbols *symbols, GElf_Sym *entry)
+const char *elf_symbols_next(struct elf_symbols *symbols, GElf_Sym *entry)
 {
     while (symbols->data && gelf_getsym(symbols->data, symbols->next++, entry)) {
         const char *name = elf_strptr(symbols->elf, symbols->names, entry->st_name);
@@ -41,9 +33,9 @@ static const char *next_symbol(struct elf_symbols *symbols, GElf_Sym *entry)
 
 bool binary_find_label(const struct binary *binary, const char *label, uint64_t *address)
 {
-    struct elf_symbols symbols = symbols_in(binary, ".symtab");
+    struct elf_symbols symbols = elf_symbols_in(binary, ".symtab");
     GElf_Sym entry;
-    for (const char *name; (name = next_symbol(&symbols, &entry));) {
+    for (const char *name; (name = elf_symbols_next(&symbols, &entry));) {
         if (strcmp(name, label) == 0) {
             *address = entry.st_value;
             return true;
@@ -55,9 +47,9 @@ bool binary_find_label(const struct binary *binary, const char *label, uint64_t 
 static void add_symbols(struct symbol_table *table, const struct binary *binary,
                         const char *section_name)
 {
-    struct elf_symbols symbols = symbols_in(binary, section_name);
+    struct elf_symbols symbols = elf_symbols_in(binary, section_name);
     GElf_Sym entry;
-    for (const char *name; (name = next_symbol(&symbols, &entry));) {
+    for (const char *name; (name = elf_symbols_next(&symbols, &entry));) {
         int type = GELF_ST_TYPE(entry.st_info);
         bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
         if (entry.st_shndx == SHN_ABS || !(is_function || (type == STT_OBJECT && entry.st_size)))

@@ -27,3 +27,15 @@ const struct symbol *symbol_named(const struct symbol_table *table, const char *
 bool binary_find_label(const struct binary *binary, const char *label, uint64_t *address);
 /* The readable form of a C++ or Rust name, without a version suffix; to free. */
 char *demangle(const char *name);
+
+/* A walk over .symtab or .dynsym. */
+struct elf_symbols {
+    Elf *elf;
+    Elf_Data *data;
+    size_t names;
+    int next;
+};
+
+struct elf_symbols elf_symbols_in(const struct binary *binary, const char *section_name);
+/* Gives the name of the next defined symbol, or NULL at the end. */
+const char *elf_symbols_next(struct elf_symbols *symbols, GElf_Sym *entry);

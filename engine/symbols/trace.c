@@ -1,355 +1,132 @@
 #include "engine/symbols/trace.h"
 
-#include "engine/decode/access.h"
-#include "engine/symbols/flow_graph.h"
-#include "engine/symbols/locals.h"
-#include "engine/symbols/traced_value.h"
+#include "engine/symbols/call_target.h"
+#include "engine/symbols/tracer.h"
 #include "engine/symbols/types.h"
 
-enum { MAX_TRACE_DEPTH = 24, MAX_NODES_VISITED = 20000, POINTER_SIZE = 8 };
+enum { MAX_TAIL_CALLS = 2, MAX_FUNCTIONS_SEARCHED = 32 };
 
-struct tracer {
-    const struct isa *isa;
-    const struct globals *globals;
+/* For the way from a call to the function that the chain shows next. */
+struct search {
+    const struct passed_address *wanted;
     struct interner *texts;
-    struct locals locals;
-    struct flow_graph graph;
-    size_t open_definitions[MAX_TRACE_DEPTH], depth;
-    int visits_left;
+    int functions_left;
 };
 
-/* A register, or the slot of the frame at an offset from one. */
-struct holder {
-    uint8_t base;
-    bool is_slot;
-    int64_t offset;
-};
-
-static struct traced_value trace_holder(struct tracer *tracer, struct holder holder, size_t node,
-                                        uint64_t reach);
-
-static bool locate(struct tracer *tracer, const struct local *local, size_t node,
-                   struct register_offset *at)
+static struct trace trace_address(struct tracer *tracer, const struct formula *address,
+                                  uint64_t stride, size_t node)
 {
-    uint64_t address = tracer->graph.items[node].address;
-    *at = local->at;
-    if (address < local->start || address >= local->end)
-        return false;
-    if (at->base != FRAME_BASE)
-        return true;
-    if (!locals_frame_base(&tracer->locals, address, at))
-        return false;
-    at->offset = (int64_t)((uint64_t)at->offset + (uint64_t)local->at.offset);
-    return true;
+    struct trace trace = {0};
+    const struct traced_value index = {.stride = stride};
+    struct traced_value typed = value_sum(tracer_follow(tracer, address, node, TO_TYPES), index),
+                        passed =
+                            value_sum(tracer_follow(tracer, address, node, TO_ARGUMENTS), index);
+    trace.is_typed = value_object(&typed, tracer->texts, &trace.access);
+    trace.access.origin = &tracer->image->origin;
+    /* memmove reaches its source as its destination plus their distance. */
+    if (passed.is_argument && passed.stride != 1)
+        trace.passed = (struct passed_address){{tracer->image, tracer->graph.items->address},
+                                               passed.argument,
+                                               passed.offset,
+                                               passed.stride};
+    return trace;
 }
 
-/* What one variable says of a holder. `reach` is what the access will add to the value. */
-static struct traced_value value_from_local(struct tracer *tracer, struct local *local,
-                                            struct holder holder, size_t node, uint64_t reach)
+struct trace trace_access(struct code_spot spot, struct interner *texts)
 {
-    struct register_offset at;
-    if ((holder.is_slot && !local->is_in_memory) || !locate(tracer, local, node, &at) ||
-        at.base != holder.base)
-        return UNKNOWN_VALUE;
-    struct traced_value value = {.is_typed = true,
-                                 .type = local->type,
-                                 .name = local->name,
-                                 .offset = (uint64_t)holder.offset - (uint64_t)at.offset};
-    if (holder.is_slot)
-        return value.offset < type_size(&value.type) ? value_loaded_from(&value, tracer->texts)
-                                                     : UNKNOWN_VALUE;
-    bool applies = local->is_in_memory ? value.offset + reach < type_size(&value.type)
-                                       : type_pointed_to(&local->type, &value.type);
-    return applies ? value : UNKNOWN_VALUE;
-}
-
-static bool names_members(struct traced_value *value)
-{
-    return value->is_typed && type_is_users_record(&value->type);
-}
-
-/* Of several pointers with one value, that to the outermost object says most. */
-static struct traced_value declared_value(struct tracer *tracer, struct holder holder, size_t node,
-                                          uint64_t reach)
-{
-    struct traced_value best = UNKNOWN_VALUE;
-    uint64_t best_rank = 0;
-    array_each (local, &tracer->locals.all) {
-        struct traced_value value = value_from_local(tracer, local, holder, node, reach);
-        if (!value.is_typed)
-            continue;
-        uint64_t size = MIN(type_size(&value.type), UINT32_MAX);
-        bool holds_access = value.offset + reach < size;
-        /* A pointer to something nearby says nothing of this. */
-        if (value.offset && !holds_access)
-            continue;
-        uint64_t rank = (uint64_t)holds_access << 33 | (uint64_t)names_members(&value) << 32 | size;
-        if (rank > best_rank) {
-            best = value;
-            best_rank = rank;
-        }
-    }
-    return best;
-}
-
-static struct traced_value global_value(const struct tracer *tracer, uint64_t address)
-{
-    const struct global *global = global_containing(tracer->globals, address);
-    if (!global)
-        return UNKNOWN_VALUE;
-    Dwarf_Die variable = global->variable;
-    return (struct traced_value){.is_typed = true,
-                                 .type = global->type,
-                                 .name = dwarf_diename(&variable),
-                                 .offset = address - global->address + global->offset};
-}
-
-static struct traced_value trace_formula(struct tracer *tracer, const struct formula *formula,
-                                         size_t node, uint64_t reach)
-{
-    struct traced_value value = {.offset = (uint64_t)formula->displacement};
-    if (formula->base == PROGRAM_COUNTER)
-        return global_value(tracer, tracer->graph.items[node].address + value.offset);
-    bool is_multiple = formula->index == formula->base;
-    if (formula->index != NO_REGISTER) {
-        struct traced_value index = trace_holder(tracer, (struct holder){.base = formula->index},
-                                                 node, reach + value.offset);
-        value = value_sum(value, value_times(index, formula->scale + is_multiple));
-    }
-    if (formula->base != NO_REGISTER && !is_multiple)
-        value = value_sum(value, trace_holder(tracer, (struct holder){.base = formula->base}, node,
-                                              reach + value.offset));
-    return formula->narrow && value.is_typed ? UNKNOWN_VALUE : value;
-}
-
-static bool is_frame_register(struct tracer *tracer, uint8_t number, size_t node)
-{
-    struct register_offset base;
-    return number == tracer->isa->stack_pointer ||
-           (locals_frame_base(&tracer->locals, tracer->graph.items[node].address, &base) &&
-            base.base == number);
-}
-
-static struct traced_value trace_load(struct tracer *tracer, size_t node, uint64_t reach)
-{
-    const struct memory_operand *operand = tracer->graph.items[node].instruction.operands;
-    const struct formula *from = &operand->address;
-    if (operand->unreachable || operand->size != POINTER_SIZE)
-        return UNKNOWN_VALUE;
-    if (from->index == NO_REGISTER && is_frame_register(tracer, from->base, node))
-        return trace_holder(tracer, (struct holder){from->base, true, from->displacement}, node,
-                            reach);
-    struct traced_value address = trace_formula(tracer, from, node, 0);
-    /* Code that is not position-independent has the addresses of globals as plain numbers. */
-    if (!address.is_typed && from->base == NO_REGISTER)
-        address = value_sum(global_value(tracer, address.offset),
-                            (struct traced_value){.stride = address.stride});
-    return value_loaded_from(&address, tracer->texts);
-}
-
-static bool is_slot_address(const struct formula *formula, struct holder slot)
-{
-    return formula->base == slot.base && formula->index == NO_REGISTER &&
-           formula->displacement == slot.offset;
-}
-
-static bool slot_escapes(const struct tracer *tracer, struct holder slot)
-{
-    array_each (node, &tracer->graph)
-        if (node->instruction.assigned != NO_REGISTER &&
-            is_slot_address(&node->instruction.value, slot))
-            return true;
-    return false;
-}
-
-static bool changes(const struct instruction *instruction, struct holder holder)
-{
-    if (instruction->calls)
-        return !register_survives_calls(holder.base);
-    slice_each (operand, instruction->operands, holder.is_slot ? instruction->operand_count : 0) {
-        int64_t distance = holder.offset - operand->address.displacement;
-        if ((operand->kind & ACCESS_WRITE) && operand->address.base == holder.base &&
-            distance > -POINTER_SIZE && distance < operand->size)
-            return true;
-    }
-    return instruction->written >> holder.base & 1;
-}
-
-/* The value that an instruction leaves in a holder that it changes. */
-static struct traced_value trace_definition(struct tracer *tracer, struct holder holder,
-                                            size_t node, uint64_t reach)
-{
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
-    const struct memory_operand *operand = instruction->operands;
-    slice_each (open, tracer->open_definitions, tracer->depth)
-        if (*open == node)
-            return UNKNOWN_VALUE;
-    if (tracer->depth == MAX_TRACE_DEPTH)
-        return UNKNOWN_VALUE;
-
-    tracer->open_definitions[tracer->depth++] = node;
-    struct traced_value value = UNKNOWN_VALUE;
-    bool moves = instruction->moved != NO_REGISTER && instruction->operand_count;
-    if (holder.is_slot) {
-        if (moves && operand->kind == ACCESS_WRITE && operand->size == POINTER_SIZE &&
-            is_slot_address(&operand->address, holder))
-            value = trace_holder(tracer, (struct holder){.base = instruction->moved}, node, reach);
-    } else if (instruction->assigned == holder.base) {
-        value = trace_formula(tracer, &instruction->value, node, reach);
-    } else if (moves && instruction->moved == holder.base) {
-        value = trace_load(tracer, node, reach);
-    }
-    tracer->depth--;
-    if (!value.is_typed && value.stride == 1 && !value.origin)
-        value.origin = node + 1;
-    return value;
-}
-
-/* A walk backwards along every way into an instruction. */
-struct walk {
-    ARRAY(size_t) pending;
-    bool *seen;
-    bool has_value, has_failed;
-    struct traced_value value;
-};
-
-static void offer(struct walk *walk, struct traced_value value)
-{
-    walk->has_failed |= walk->has_value && !values_agree(&walk->value, &value);
-    walk->has_value = true;
-    walk->value = value;
-}
-
-static void add_way(struct walk *walk, size_t node)
-{
-    if (!walk->seen[node])
-        *array_push(&walk->pending) = node;
-    walk->seen[node] = true;
-}
-
-static bool add_computed_jumps(struct walk *walk, const struct tracer *tracer)
-{
-    bool found = false;
-    array_each (node, &tracer->graph) {
-        if (node->instruction.flow == FLOW_AWAY && !node->instruction.written) {
-            add_way(walk, (size_t)(node - tracer->graph.items));
-            found = true;
-        }
-    }
-    return found;
-}
-
-static void add_ways_into(struct walk *walk, const struct tracer *tracer, struct holder holder,
-                          size_t index)
-{
-    const struct flow_graph *graph = &tracer->graph;
-    const struct flow_node *node = &graph->items[index];
-    /*
-     * Callers and exceptions bring values that cannot be seen from here. Unoptimised atomics switch
-     * on their memory order, so a slot is followed through jump tables.
-     */
-    if (!index || (!node->follows_previous && !node->first_jump))
-        walk->has_failed |= !index || !holder.is_slot || !add_computed_jumps(walk, tracer);
-    if (node->follows_previous)
-        add_way(walk, index - 1);
-    for (uint32_t jump = node->first_jump; jump; jump = graph->items[jump - 1].next_jump)
-        add_way(walk, jump - 1);
-}
-
-static bool creates_slot(const struct isa *isa, const struct instruction *instruction,
-                         struct holder holder)
-{
-    return holder.is_slot && holder.offset < 0 && holder.base == isa->frame_pointer &&
-           instruction->assigned == isa->frame_pointer &&
-           instruction->value.base == isa->stack_pointer;
-}
-
-static struct traced_value trace_earlier(struct tracer *tracer, struct holder holder, size_t start,
-                                         uint64_t reach)
-{
-    struct walk walk = {.seen = allocate(tracer->graph.count, sizeof(bool))};
-    bool calls_may_change_it = holder.is_slot && slot_escapes(tracer, holder);
-    add_ways_into(&walk, tracer, holder, start);
-    while (walk.pending.count && !walk.has_failed) {
-        size_t node = walk.pending.items[--walk.pending.count];
-        const struct instruction *instruction = &tracer->graph.items[node].instruction;
-        /* No way that is really taken reads a slot before writing it. */
-        if (creates_slot(tracer->isa, instruction, holder))
-            continue;
-        if (tracer->visits_left-- <= 0 || (instruction->calls && calls_may_change_it)) {
-            walk.has_failed = true;
-        } else if (changes(instruction, holder)) {
-            offer(&walk, trace_definition(tracer, holder, node, reach));
-        } else {
-            struct traced_value declared =
-                holder.is_slot ? UNKNOWN_VALUE : declared_value(tracer, holder, node, reach);
-            /* A lesser type is still better than what the function's entry would give. */
-            if (names_members(&declared) || (declared.is_typed && !node))
-                offer(&walk, declared);
-            else
-                add_ways_into(&walk, tracer, holder, node);
-        }
-    }
-    array_free(&walk.pending);
-    free(walk.seen);
-    return walk.has_value && !walk.has_failed ? walk.value : UNKNOWN_VALUE;
-}
-
-/* The holder's value just before an instruction runs. */
-static struct traced_value trace_holder(struct tracer *tracer, struct holder holder, size_t node,
-                                        uint64_t reach)
-{
-    struct traced_value declared = declared_value(tracer, holder, node, reach);
-    if (names_members(&declared) || (!holder.is_slot && holder.base == tracer->isa->stack_pointer))
-        return declared;
-    /* A pointer to a counter or a std::atomic may have been taken from the struct that holds it. */
-    struct traced_value earlier = trace_earlier(tracer, holder, node, reach);
-    bool says_more = names_members(&earlier) || (earlier.is_typed && earlier.stride);
-    return says_more || !declared.is_typed ? earlier : declared;
-}
-
-static bool decode_function(struct tracer *tracer, const struct binary *binary, uint64_t address,
-                            size_t *node)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0;
-         (next = dwarf_ranges(&tracer->locals.function, next, &base, &start, &end)) > 0;) {
-        if (address >= start && address < end) {
-            flow_graph_init(&tracer->graph, tracer->isa, binary, start, end);
-            break;
-        }
-    }
-    return flow_graph_find(&tracer->graph, address, node);
-}
-
-static bool trace_operand(struct tracer *tracer, size_t node, struct traced_access *access)
-{
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
-    const struct memory_operand *operand = instruction->operands;
-    if (instruction->operand_count != 1 || operand->unreachable)
-        return false;
-    struct traced_value address = trace_formula(tracer, &operand->address, node, 0);
-    if (!value_object(&address, tracer->texts, access))
-        return false;
-    access->size = operand->size;
-    access->kind = operand->kind;
-    return true;
-}
-
-bool trace_access(struct image *image, uint64_t address, struct interner *texts,
-                  struct traced_access *access)
-{
-    if (image->binary.header.e_machine != EM_X86_64)
-        return false;
-    struct tracer tracer = {.isa = &isa_x86_64,
-                            .globals = &image->globals,
-                            .texts = texts,
-                            .visits_left = MAX_NODES_VISITED};
+    struct tracer tracer;
+    struct trace trace = {0};
     size_t node;
-    bool found = locals_init(&tracer.locals, image_debug_info(image), address) &&
-                 decode_function(&tracer, &image->binary, address, &node) &&
-                 trace_operand(&tracer, node, access);
-    array_free(&tracer.graph);
-    locals_deinit(&tracer.locals);
-    return found;
+    if (tracer_init(&tracer, spot.image, spot.address, texts) &&
+        flow_graph_find(&tracer.graph, spot.address, &node)) {
+        const struct instruction *instruction = &tracer.graph.items[node].instruction;
+        const struct memory_operand *operand = instruction->operands;
+        if (instruction->operand_count == 1 && !operand->unreachable)
+            trace = trace_address(&tracer, &operand->address, 0, node);
+        trace.access.size = operand->size;
+        trace.access.kind = operand->kind;
+    }
+    tracer_deinit(&tracer);
+    return trace;
+}
+
+static bool trace_branch(struct search *search, struct tracer *tracer, size_t node, int tail_calls,
+                         struct trace *trace);
+
+static bool leaves_function(const struct flow_graph *graph, const struct flow_node *node)
+{
+    const struct instruction *branch = &node->instruction;
+    size_t target;
+    if (branch->flow == FLOW_AWAY)
+        return !branch->calls && branch->operand_count;
+    return branch->flow != FLOW_NEXT &&
+           !flow_graph_find(graph, node->address + (uint64_t)branch->branch_distance, &target);
+}
+
+/* A function that ends in a jump is missing from the chain, and may have changed the argument. */
+static bool trace_tail_calls(struct search *search, struct code_spot function, int tail_calls,
+                             struct trace *trace)
+{
+    if (tail_calls > MAX_TAIL_CALLS || search->functions_left-- <= 0)
+        return false;
+    struct tracer tracer;
+    size_t ways = 0;
+    bool is_entry = tracer_init(&tracer, function.image, function.address, search->texts) &&
+                    tracer.graph.items->address == function.address;
+    slice_each (node, tracer.graph.items, is_entry ? tracer.graph.count : 0) {
+        struct trace way;
+        if (!leaves_function(&tracer.graph, node) ||
+            !trace_branch(search, &tracer, (size_t)(node - tracer.graph.items), tail_calls, &way))
+            continue;
+        if (!ways++) {
+            *trace = way;
+            continue;
+        }
+        trace->is_typed &= way.is_typed && way.access.type.addr == trace->access.type.addr &&
+                           way.access.offset == trace->access.offset;
+        if (memcmp(&way.passed, &trace->passed, sizeof(way.passed)) != 0)
+            trace->passed = (struct passed_address){0};
+    }
+    tracer_deinit(&tracer);
+    return ways;
+}
+
+/* False if the call or jump does not lead to the wanted function. */
+static bool trace_branch(struct search *search, struct tracer *tracer, size_t node, int tail_calls,
+                         struct trace *trace)
+{
+    struct code_spot callee = search->wanted->function,
+                     target = find_call_target(tracer->image, &tracer->graph.items[node], callee);
+    struct trace inner = {.passed = *search->wanted};
+    if (!target.image || (memcmp(&target, &callee, sizeof(callee)) != 0 &&
+                          !trace_tail_calls(search, target, tail_calls + 1, &inner)))
+        return false;
+    *trace = inner;
+    if (!inner.passed.function.image)
+        return true;
+    const struct formula address = {.displacement = (int64_t)inner.passed.offset,
+                                    .base = (uint8_t)inner.passed.argument,
+                                    .index = NO_REGISTER};
+    *trace = trace_address(tracer, &address, inner.passed.stride, node);
+    if (inner.is_typed && type_is_users_record(&inner.access.type)) {
+        trace->is_typed = true;
+        trace->access = inner.access;
+    }
+    return true;
+}
+
+struct trace trace_call(struct code_spot call, const struct passed_address *passed,
+                        struct interner *texts)
+{
+    struct search search = {passed, texts, MAX_FUNCTIONS_SEARCHED};
+    struct tracer tracer;
+    struct trace trace = {0};
+    if (tracer_init(&tracer, call.image, call.address, texts)) {
+        const struct flow_node *nodes = tracer.graph.items;
+        size_t node = count_leading(tracer.graph.count, at, nodes[at].address <= call.address) - 1;
+        if (nodes[node].instruction.calls)
+            trace_branch(&search, &tracer, node, 0, &trace);
+    }
+    tracer_deinit(&tracer);
+    return trace;
 }

@@ -12,9 +12,9 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 
 struct traced_value value_sum(struct traced_value left, struct traced_value right)
 {
-    if (left.is_typed && right.is_typed)
+    if (value_has_address(&left) && value_has_address(&right))
         return UNKNOWN_VALUE;
-    struct traced_value sum = right.is_typed ? right : left;
+    struct traced_value sum = value_has_address(&right) ? right : left;
     bool same_unknown = left.origin && left.origin == right.origin;
     sum.offset = left.offset + right.offset;
     sum.stride =
@@ -25,7 +25,7 @@ struct traced_value value_sum(struct traced_value left, struct traced_value righ
 
 struct traced_value value_times(struct traced_value value, uint64_t factor)
 {
-    if (value.is_typed && factor != 1)
+    if (value_has_address(&value) && factor != 1)
         value = UNKNOWN_VALUE;
     value.offset *= factor;
     value.stride *= factor;
@@ -34,11 +34,12 @@ struct traced_value value_times(struct traced_value value, uint64_t factor)
 
 bool values_agree(struct traced_value *left, struct traced_value *right)
 {
-    if (left->is_typed != right->is_typed || left->offset != right->offset ||
+    if (left->is_typed != right->is_typed || left->is_argument != right->is_argument ||
+        left->argument != right->argument || left->offset != right->offset ||
         left->stride != right->stride)
         return false;
     if (!left->is_typed)
-        return left->origin == right->origin;
+        return left->is_argument || left->origin == right->origin;
     /* One type has many entries: qualified, through a typedef, and in each unit. */
     const char *keyword, *left_name = type_name(&left->type, &keyword),
                          *right_name = type_name(&right->type, &keyword);

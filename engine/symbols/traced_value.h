@@ -3,9 +3,13 @@
 
 #include "engine/symbols/trace.h"
 
-/* The address of an object of `type`, if typed, + offset + stride * some unknown number. */
+/*
+ * An address, if any, + offset + stride * some unknown number. The address is that of an object of
+ * `type`, or what the register `argument` held when the function was entered.
+ */
 struct traced_value {
-    bool is_typed;
+    bool is_typed, is_argument;
+    uint8_t argument;
     Dwarf_Die type;
     const char *name; /* of the pointer that it came from, or NULL */
     uint64_t offset, stride;
@@ -13,6 +17,11 @@ struct traced_value {
 };
 
 #define UNKNOWN_VALUE ((struct traced_value){.stride = 1})
+
+static inline bool value_has_address(const struct traced_value *value)
+{
+    return value->is_typed || value->is_argument;
+}
 
 struct traced_value value_sum(struct traced_value left, struct traced_value right);
 struct traced_value value_times(struct traced_value value, uint64_t factor);

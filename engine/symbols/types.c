@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Damaged DWARF can make a type hold itself. */
-enum { MAX_TYPE_DEPTH = 40, MAX_MEMBERS_VISITED = 20000, MAX_DIMENSIONS = 8 };
+enum { MAX_TYPE_DEPTH = 40, MAX_MEMBERS_VISITED = 20000 };
 enum { MAX_ALTERNATIVES = 3, STEP_TEXT_SIZE = 256 };
 
 struct search {
@@ -40,8 +40,7 @@ bool type_of(Dwarf_Die *die, Dwarf_Die *type)
     return follow(die, DW_AT_type, type);
 }
 
-/* Without typedefs and qualifiers, and from its type unit if it has one. */
-static bool bare_type(Dwarf_Die *type, Dwarf_Die *bare)
+bool bare_type(Dwarf_Die *type, Dwarf_Die *bare)
 {
     Dwarf_Die definition;
     if (dwarf_peel_type(type, bare) != 0)
@@ -51,7 +50,7 @@ static bool bare_type(Dwarf_Die *type, Dwarf_Die *bare)
     return true;
 }
 
-static bool is_record(Dwarf_Die *bare)
+bool is_record(Dwarf_Die *bare)
 {
     int tag = dwarf_tag(bare);
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
@@ -74,7 +73,7 @@ bool type_pointed_to(Dwarf_Die *pointer, Dwarf_Die *target)
 }
 
 /* dwarf_decl_file refuses file 0, which is where clang's DWARF 5 puts the main source. */
-static const char *declaring_file(Dwarf_Die *die)
+const char *declaring_file(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
@@ -95,10 +94,39 @@ bool is_declared_by_user(Dwarf_Die *die)
     return file && !is_system_source(file);
 }
 
+bool is_written_in_rust(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(die, &unit, NULL, NULL) && dwarf_srclang(&unit) == DW_LANG_Rust;
+}
+
+static bool is_named_like(Dwarf_Die *type, const char *const *prefixes, size_t count)
+{
+    const char *name = dwarf_diename(type);
+    slice_each (prefix, prefixes, name ? count : 0)
+        if (starts_with(name, *prefix))
+            return true;
+    return false;
+}
+
+/* rustc does not say where a type is declared, so those of its library go by their names. */
+bool is_rust_wrapper(Dwarf_Die *record)
+{
+    static const char *const wrappers[] = {"Atomic<",     "AtomicU",       "AtomicI",
+                                           "AtomicBool",  "AtomicPtr<",    "Cell<",
+                                           "UnsafeCell<", "ManuallyDrop<", "Align8<"};
+    return is_named_like(record, wrappers, COUNT_OF(wrappers)) && is_written_in_rust(record);
+}
+
 bool type_is_users_record(Dwarf_Die *type)
 {
+    static const char *const rust_locks[] = {"Mutex", "RwLock"};
     Dwarf_Die bare;
-    return bare_type(type, &bare) && is_record(&bare) && is_declared_by_user(&bare);
+    if (!bare_type(type, &bare) || !is_record(&bare))
+        return false;
+    return is_written_in_rust(&bare)
+               ? !is_rust_wrapper(&bare) && !is_named_like(&bare, rust_locks, COUNT_OF(rust_locks))
+               : is_declared_by_user(&bare);
 }
 
 const char *type_name(Dwarf_Die *type, const char **keyword)
@@ -143,7 +171,6 @@ static void add_step(struct descent *descent, struct path_step step, const Dwarf
 static bool descend(struct search *search, Dwarf_Die *type, uint64_t offset,
                     struct descent *descent);
 
-/* 0 for a flexible array. */
 static uint64_t dimension_length(Dwarf_Die *subrange)
 {
     Dwarf_Word number;
@@ -152,15 +179,22 @@ static uint64_t dimension_length(Dwarf_Die *subrange)
     return number_of(subrange, DW_AT_upper_bound, &number) ? number + 1 : 0;
 }
 
-static bool descend_array(struct search *search, Dwarf_Die *array, uint64_t offset,
-                          struct descent *descent)
+size_t array_dimensions(Dwarf_Die *array, uint64_t lengths[MAX_DIMENSIONS])
 {
-    Dwarf_Die element, child;
-    uint64_t lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS];
+    Dwarf_Die child;
     size_t count = 0;
     for (int at_end = dwarf_child(array, &child); !at_end && count < MAX_DIMENSIONS;
          at_end = dwarf_siblingof(&child, &child))
         lengths[count++] = dimension_length(&child);
+    return count;
+}
+
+static bool descend_array(struct search *search, Dwarf_Die *array, uint64_t offset,
+                          struct descent *descent)
+{
+    Dwarf_Die element;
+    uint64_t lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS];
+    size_t count = array_dimensions(array, lengths);
     if (!count || !type_of(array, &element))
         return false;
     for (size_t index = count; index-- > 0;)
@@ -185,8 +219,7 @@ static bool descend_array(struct search *search, Dwarf_Die *array, uint64_t offs
     return descend(search, &element, offset, descent);
 }
 
-/* False for what takes no fixed room in the record, such as a static member or a virtual base. */
-static bool member_start(Dwarf_Die *member, uint64_t *start)
+bool member_start(Dwarf_Die *member, uint64_t *start)
 {
     int tag = dwarf_tag(member);
     *start = 0;
@@ -196,7 +229,7 @@ static bool member_start(Dwarf_Die *member, uint64_t *start)
             number_of(member, DW_AT_data_member_location, start));
 }
 
-static bool touches_bit_field(Dwarf_Die *member, uint64_t start, uint64_t offset, uint64_t size)
+struct bit_range bit_field_bits(Dwarf_Die *member, uint64_t start)
 {
     Dwarf_Word width = 0, first = start * 8, from_top, storage;
     number_of(member, DW_AT_bit_size, &width);
@@ -205,16 +238,33 @@ static bool touches_bit_field(Dwarf_Die *member, uint64_t start, uint64_t offset
         number_of(member, DW_AT_bit_offset, &from_top) &&
         number_of(member, DW_AT_byte_size, &storage))
         first += storage * 8 - from_top - width;
-    return first < (offset + MAX(size, 1)) * 8 && offset * 8 < first + width;
+    return (struct bit_range){first, width};
 }
 
-static bool is_library_innard(Dwarf_Die *member, const char *name)
+static bool touches_bit_field(Dwarf_Die *member, uint64_t start, uint64_t offset, uint64_t size)
+{
+    struct bit_range bits = bit_field_bits(member, start);
+    return bits.first < (offset + MAX(size, 1)) * 8 && offset * 8 < bits.first + bits.width;
+}
+
+const char *member_name(Dwarf_Die *member)
+{
+    const char *name = dwarf_diename(member);
+    return name && starts_with(name, "__") && is_written_in_rust(member) ? name + 2 : name;
+}
+
+bool is_wrapped_array(const char *name)
+{
+    return strcmp(name, "_M_elems") == 0 || strcmp(name, "__elems_") == 0;
+}
+
+bool is_library_innard(Dwarf_Die *member, const char *name)
 {
     return (starts_with(name, "_M_") || starts_with(name, "__")) && !is_declared_by_user(member);
 }
 
-static bool descend_member(struct search *search, Dwarf_Die *member, uint64_t offset,
-                           struct descent *descent)
+static bool descend_member(struct search *search, Dwarf_Die *member, bool is_wrapped,
+                           uint64_t offset, struct descent *descent)
 {
     uint64_t start;
     Dwarf_Die type;
@@ -226,10 +276,10 @@ static bool descend_member(struct search *search, Dwarf_Die *member, uint64_t of
                      : offset < start || (size && offset - start >= size))
         return false;
 
-    const char *name = dwarf_diename(member);
+    const char *name = is_wrapped ? NULL : member_name(member);
     if (name && is_library_innard(member, name)) {
         /* A std::array reads like the array that it wraps. */
-        descent->in_library_type |= strcmp(name, "_M_elems") != 0 && strcmp(name, "__elems_") != 0;
+        descent->in_library_type |= !is_wrapped_array(name);
     } else if (name) {
         char text[STEP_TEXT_SIZE];
         snprintf(text, sizeof(text), ".%s", name);
@@ -273,14 +323,15 @@ static bool descend_record(struct search *search, Dwarf_Die *record, uint64_t of
                            struct descent *descent)
 {
     struct alternatives alternatives = {0};
-    bool is_union = dwarf_tag(record) == DW_TAG_union_type;
+    bool is_union = dwarf_tag(record) == DW_TAG_union_type, is_wrapper = is_rust_wrapper(record);
     size_t step = descent->lookup.path.count;
     Dwarf_Die member;
     for (int at_end = dwarf_child(record, &member); !at_end && search->visits_left-- > 0;
          at_end = dwarf_siblingof(&member, &member)) {
         bool overlays = is_union || dwarf_hasattr(&member, DW_AT_bit_size);
         struct descent found = *descent;
-        if ((alternatives.count && !overlays) || !descend_member(search, &member, offset, &found))
+        if ((alternatives.count && !overlays) ||
+            !descend_member(search, &member, is_wrapper, offset, &found))
             continue;
         add_alternative(search, &alternatives, &found, step);
         if (!overlays)

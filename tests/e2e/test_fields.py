@@ -11,6 +11,7 @@ from collections import namedtuple
 
 import pytest
 
+from live import source_line
 from support import LINESCOPE, ROOT, TIMEOUT, report, run
 from terminal import Terminal
 
@@ -22,6 +23,8 @@ RATE = 2000
 Case = namedtuple("Case", "source fields label advice")
 RING = Case("heap.c", {"ring.head", "ring.tail"}, "struct ring .head .tail",
             "Give tail a line of its own: alignas(64) at {}, and allocate with that alignment.")
+BANK = Case("callees.c", {"bank.checking", "bank.savings"}, "struct bank .checking .savings",
+            "Give savings a line of its own: alignas(64) at {}, and allocate")
 CASES = {
     "nested": Case("globals.c", {"queue.stats.drops", "queue.stats.retries"},
                    "queue .stats.drops .stats.retries",
@@ -57,6 +60,18 @@ CASES = {
                       "net::shards [1].load [2].load", "net::shards from 4 to 64 bytes"),
     "mutexes": Case("classes.cpp", {"net::locks.readers", "net::locks.writers"},
                     "net::locks .readers .writers", "alignas(64) at {}."),
+    "operators": Case("classes.cpp", {"Meter.reads", "Meter.writes"},
+                      "struct Meter .reads .writes", "alignas(64) at {}, and allocate"),
+    "guards": Case("classes.cpp", {"Gate.entry", "Gate.exit"}, "struct Gate .entry .exit",
+                   "alignas(64) at {}, and allocate"),
+    "vector": Case("classes.cpp", {"Slot[i].taken", "Slot[i+1].taken"},
+                   "struct Slot [i].taken [i+1].taken", "of the type at {}"),
+    "heap_mutexes": BANK,
+    "tail_call": BANK,
+    "copies": Case("callees.c", {"mailbox.sent.words[0]", "mailbox.received.words[0]"}, None,
+                   "Give received a line of its own: alignas(64) at {}"),
+    "helper": Case("callees.c", {"tally.wins", "tally.losses"}, "struct tally .wins .losses",
+                   "alignas(64) at {}, and allocate"),
 }
 BUILDS = ["gcc -O0 -gdwarf-4", "gcc -O2 -gdwarf-5", "clang -O0 -gdwarf-5", "clang -O2 -gdwarf-4"]
 
@@ -114,19 +129,18 @@ def fields_of(line):
     return {access["field"] for access in line["accesses"]}
 
 
-def place_to_fix(case):
+def marked_places(mark, case):
     source = CASES[case].source
-    for number, text in enumerate((SOURCES / source).read_text().splitlines(), 1):
-        if re.search(rf"fix:.*\b{case}\b", text):
-            return f"{source}:{number}"
-    return None
+    return [f"{source}:{number}"
+            for number, text in enumerate((SOURCES / source).read_text().splitlines(), 1)
+            if re.search(rf"{mark}:.*\b{case}\b", text)]
 
 
 def check(line, case):
     expected = CASES[case]
     assert fields_of(line) == expected.fields
     assert not expected.label or line["data"] == expected.label
-    assert expected.advice.format(place_to_fix(case)) in line["advice"]
+    assert expected.advice.format(*marked_places("fix", case)) in line["advice"]
 
 
 @pytest.fixture
@@ -151,6 +165,9 @@ def test_following_the_advice_ends_the_finding(build, recording, case):
     ("nested", "gcc -O2 -gdwarf-4 -fdebug-types-section"),
     ("local_static", "gcc -O2 -g -flto"),
     ("chase", "gcc -O0 -g -fomit-frame-pointer"),
+    ("heap_mutexes", "gcc -O2 -g -fno-plt"),
+    ("heap_mutexes", "gcc -O2 -g -fcf-protection -Wl,-z,now,-z,ibtplt"),
+    ("copies", "gcc -O2 -g -static-pie"),
 ])
 def test_other_ways_to_build(build, recording, case, command):
     check(finding(build(CASES[case].source, command), case, recording), case)
@@ -175,6 +192,53 @@ def test_symbols_alone_give_offsets_and_generic_advice(build, recording):
 @pytest.mark.parametrize("command", BUILDS[:2])
 def test_bytes_past_an_object_get_no_name(build, recording, command):
     assert fields_of(finding(build("heap.c", command), "payload", recording)) == {None}
+
+
+@pytest.mark.parametrize("case, command, callee", [
+    ("heap_mutexes", BUILDS[1], "pthread_mutex_"), ("helper", BUILDS[3], "count_up"),
+    ("operators", BUILDS[0], "operator+"), ("guards", BUILDS[2], "pthread_mutex_")])
+def test_the_caller_is_shown(build, recording, case, command, callee):
+    line = finding(build(CASES[case].source, command), case, recording)
+    calls = marked_places("from", case)
+    # A guard is released at the end of its block.
+    accesses = [access for access in line["accesses"]
+                if case != "guards" or "_mutex_lock" in (access["symbol"] or "")]
+    assert {access["caller_source"] for access in accesses} <= set(calls)
+    assert all(access["caller"] for access in line["accesses"])
+    assert len(re.findall(rf"\({CASES[case].source}:\d+, through ", line["explanation"])) == 2
+    text = run("report", "--full-symbols", recording).out
+    assert callee in text and f"from {accesses[0]['caller_source']}" in text
+
+
+def test_a_call_that_may_lead_elsewhere_gives_no_name(build, recording):
+    assert fields_of(finding(build("callees.c", BUILDS[1]), "misleading", recording)) == {None}
+
+
+@pytest.mark.parametrize("level", ["0", "3"])
+def test_rust(recording, tmp_path, level):
+    def compiled(*flags):
+        subprocess.run(["rustc", "--edition=2021", "-g", f"-Copt-level={level}", *flags,
+                        SOURCES / "counters.rs", "-o", tmp_path / "counters"], check=True)
+        return tmp_path / "counters"
+    if not shutil.which("rustc") or subprocess.run(["rustc", "-V"], capture_output=True).returncode:
+        pytest.skip("rustc is not installed")
+    line = finding(compiled(), "rust", recording)
+    assert {re.sub(r"ArcInner<.*>\.data", "Stats", field) for field in fields_of(line)} == {
+        "Stats.hits", "Stats.misses.0"}
+    for name in "hit", "miss":
+        place = source_line("tests/workloads/fields/counters.rs", f"// {name}")
+        assert re.search(rf"{name}\(\) writes \S+ \({place}", line["explanation"])
+    assert "counters::Stats::hit" in run("report", "-g", recording).out
+    assert line["advice"] == "Give misses a line of its own: a #[repr(align(64))] wrapper."
+    assert judged_lines(record(compiled("--cfg=fixed"), "rust", recording, DURATIONS[0])) == []
+
+
+def test_without_chains_a_mutex_is_no_more_than_a_mutex(build, recording):
+    line = finding(build("callees.c", BUILDS[1]), "heap_mutexes", recording)
+    result = report("--call-graph=none", recording)
+    line, = (other for other in result["lines"] if other["address"] == line["address"])
+    # Only libc's debug info knows even that.
+    assert fields_of(line) <= {None, "pthread_mutex_t[i]", "pthread_mutex_t[i+1]"}
 
 
 def hardware_recording(program, accesses):

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <mutex>
 #include <new>
+#include <vector>
 
 namespace net {
 
@@ -54,6 +55,52 @@ static void mutexes(void *, long side)
     std::lock_guard<std::mutex> guard(side ? net::locks.writers : net::locks.readers);
 }
 
+struct Meter {
+    std::atomic<long> reads;
+    FIX std::atomic<long> writes; /* fix: operators */
+};
+
+static void operators(void *data, long side)
+{
+    Meter *meter = static_cast<Meter *>(data);
+    if (side) {
+        ++meter->writes; /* from: operators */
+        MARK();
+    } else {
+        meter->reads += 2; /* from: operators */
+        MARK();
+    }
+}
+
+struct Gate {
+    std::mutex entry;
+    FIX std::mutex exit; /* fix: guards */
+};
+
+static void guards(void *data, long side)
+{
+    Gate *gate = static_cast<Gate *>(data);
+    if (side) {
+        std::lock_guard<std::mutex> guard(gate->exit); /* from: guards */
+        MARK();
+    } else {
+        std::lock_guard<std::mutex> guard(gate->entry); /* from: guards */
+        MARK();
+    }
+}
+
+struct Slot { /* fix: vector */
+    FIX long taken;
+};
+
+/* The allocator aligns to 16 bytes at least, so the two share a line. */
+std::vector<Slot> slots(2);
+
+static void vector(void *, long side)
+{
+    BUMP(slots[side].taken);
+}
+
 int main(int count, char **arguments)
 {
     const char *chosen = arguments[count - 1];
@@ -61,5 +108,8 @@ int main(int count, char **arguments)
     run_pair_if(chosen, "heap_object", use_channel, new (fresh_page()) net::Channel());
     run_pair_if(chosen, "std_array", std_array, nullptr);
     run_pair_if(chosen, "mutexes", mutexes, nullptr);
+    run_pair_if(chosen, "operators", operators, new (fresh_page()) Meter());
+    run_pair_if(chosen, "guards", guards, new (fresh_page()) Gate());
+    run_pair_if(chosen, "vector", vector, nullptr);
     return 1;
 }

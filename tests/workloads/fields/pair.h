@@ -14,7 +14,7 @@
 #define FIX
 #endif
 
-/* The nop gives samples a place of their own to land, and keeps two branches from being merged. */
+/* Keeps two branches from being merged, and a call from becoming a jump. */
 #define MARK() __extension__({ __asm__ volatile("nop # %c0" : : "i"(__COUNTER__)); })
 #define BUMP(counter) (__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED), MARK())
 

@@ -1,0 +1,12 @@
+/* Where an x86-64 call or jump leads, also through the dynamic linker's tables. */
+#pragma once
+
+#include "engine/symbols/flow_graph.h"
+#include "engine/symbols/trace.h"
+
+/*
+ * Without an image if only the running program knew. Imports are looked for in the image of the
+ * function that is `expected`, and then in the importer's own.
+ */
+struct code_spot find_call_target(struct image *image, const struct flow_node *branch,
+                                  struct code_spot expected);

@@ -1,0 +1,113 @@
+#include "engine/symbols/download.h"
+
+#include "engine/base/system.h"
+
+#include <elfutils/debuginfod.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <stdatomic.h>
+
+struct download {
+    struct build_id id;
+    bool with_binary;
+    struct fetched_files files;
+    int failure;
+    atomic_bool has_ended;
+    atomic_int holders; /* the thread, and whoever started it */
+};
+
+static void let_go(struct download *download)
+{
+    if (--download->holders > 0)
+        return;
+    free(download->files.binary);
+    free(download->files.debug);
+    free(download->files.shared_debug);
+    free(download);
+}
+
+static int is_abandoned(debuginfod_client *client, long done, long total)
+{
+    (void)done, (void)total;
+    return ((struct download *)debuginfod_get_user_data(client))->holders < 2;
+}
+
+/* Gives an errno, or 0. */
+static int fetch(__typeof__(debuginfod_find_debuginfo) find, debuginfod_client *client,
+                 const void *id, size_t size, char **path)
+{
+    int fd = find(client, id, (int)size, path), failure = fd < 0 ? -fd : 0;
+    close_if_open(&fd);
+    return failure;
+}
+
+/* Distributions move what a package's debug files have in common to one more file. */
+static void fetch_shared_debug(struct download *download, debuginfod_client *client)
+{
+    struct binary debug;
+    struct error ignored;
+    if (!binary_open_path(&debug, download->files.debug, &download->id, &ignored))
+        return;
+    Dwarf *dwarf = binary_section(&debug, ".gnu_debugaltlink")
+                       ? dwarf_begin_elf(debug.elf, DWARF_C_READ, NULL)
+                       : NULL;
+    const char *name;
+    const void *id;
+    ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) : 0;
+    if (size > 0)
+        fetch(debuginfod_find_debuginfo, client, id, (size_t)size, &download->files.shared_debug);
+    dwarf_end(dwarf);
+    binary_close(&debug);
+}
+
+static void *fetch_all(void *argument)
+{
+    struct download *download = argument;
+    debuginfod_client *client = debuginfod_begin();
+    download->failure = ENOMEM;
+    if (client) {
+        debuginfod_set_user_data(client, download);
+        debuginfod_set_progressfn(client, is_abandoned);
+        download->failure = fetch(debuginfod_find_debuginfo, client, download->id.bytes,
+                                  download->id.size, &download->files.debug);
+        if (!download->failure)
+            fetch_shared_debug(download, client);
+        if (download->with_binary && (!download->failure || download->failure == ENOENT))
+            fetch(debuginfod_find_executable, client, download->id.bytes, download->id.size,
+                  &download->files.binary);
+        debuginfod_end(client);
+    }
+    download->has_ended = true;
+    let_go(download);
+    return NULL;
+}
+
+struct download *download_start(const struct build_id *id, bool with_binary)
+{
+    struct download *download = allocate(1, sizeof(*download));
+    *download = (struct download){.id = *id, .with_binary = with_binary, .holders = 2};
+    pthread_t thread;
+    struct error ignored;
+    if (start_thread(&thread, "download", fetch_all, download, &ignored))
+        pthread_detach(thread);
+    else
+        *download = (struct download){.failure = EAGAIN, .has_ended = true, .holders = 1};
+    return download;
+}
+
+bool download_has_ended(const struct download *download)
+{
+    return download->has_ended;
+}
+
+const struct fetched_files *download_files(const struct download *download, int *failure)
+{
+    *failure = download->failure;
+    return &download->files;
+}
+
+void download_abandon(struct download *download)
+{
+    if (download)
+        let_go(download);
+}

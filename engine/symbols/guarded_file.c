@@ -1,0 +1,141 @@
+#include "engine/symbols/guarded_file.h"
+
+#include "engine/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/openat2.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { NOBODY = 65534, MAX_GROUPS = 256 };
+
+struct credentials {
+    uid_t user;
+    gid_t group, groups[MAX_GROUPS];
+    int group_count;
+};
+
+struct process_identity identify_process(uint32_t pid)
+{
+    struct process_identity identity = {.own_pid = pid};
+    char *status = read_text_file("/proc/%u/status", pid), *end;
+    const char *users = labelled_value(status, "Uid"), *pids = labelled_value(status, "NSpid");
+    if (users) {
+        uint32_t real = (uint32_t)strtoul(users, &end, 10);
+        identity.user = real ? real : (uint32_t)strtoul(end, NULL, 10);
+    }
+    for (const char *at = pids; at && *at >= '0' && *at <= '9'; at = end + (*end == '\t'))
+        identity.own_pid = (uint32_t)strtoul(at, &end, 10);
+    free(status);
+    return identity;
+}
+
+static struct credentials credentials_of(uid_t user)
+{
+    struct credentials found = {.user = user, .group = NOBODY};
+    struct passwd entry, *known;
+    char texts[4 * KIB];
+    if (getpwuid_r(user, &entry, texts, sizeof(texts), &known) == 0 && known) {
+        int count = MAX_GROUPS;
+        getgrouplist(entry.pw_name, entry.pw_gid, found.groups, &count);
+        found.group = entry.pw_gid;
+        found.group_count = MIN(count, MAX_GROUPS);
+    }
+    return found;
+}
+
+/* For this thread alone, which is why libc's setgroups is passed by. */
+static bool assume(const struct credentials *wanted)
+{
+    bool has_groups = syscall(SYS_setgroups, wanted->group_count, wanted->groups) == 0;
+    setfsgid(wanted->group);
+    setfsuid(wanted->user);
+    return has_groups && (gid_t)setfsgid((gid_t)-1) == wanted->group &&
+           (uid_t)setfsuid((uid_t)-1) == wanted->user;
+}
+
+/* What is checked is what gets opened, however the path changes meanwhile. */
+static int open_resolved(int root, const char *path, uint64_t resolve)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = resolve | RESOLVE_NO_MAGICLINKS};
+    if (root != AT_FDCWD)
+        how.resolve |= RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS;
+    int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+    if (handle < 0)
+        return -1;
+    char link[64];
+    snprintf(link, sizeof(link), "/proc/thread-self/fd/%d", handle);
+    int fd = open_regular_file(link);
+    close_if_open(&handle);
+    return fd;
+}
+
+static int open_as(uid_t user, int root, const char *path)
+{
+    struct credentials theirs = credentials_of(user), own = {geteuid(), getegid(), {0}, 0};
+    own.group_count = getgroups(MAX_GROUPS, own.groups);
+    int fd = -1, cause = EPERM;
+    if (own.group_count >= 0 && assume(&theirs)) {
+        fd = open_resolved(root, path, 0);
+        cause = errno;
+    }
+    assume(&own);
+    errno = cause;
+    return fd;
+}
+
+static int open_as_root(int root, const char *path)
+{
+    struct stat status;
+    int fd = open_resolved(root, path, RESOLVE_NO_SYMLINKS);
+    if (fd < 0 ? errno != ELOOP : fstat(fd, &status) == 0 && status.st_nlink == 1)
+        return fd;
+    close_if_open(&fd);
+    return open_as(NOBODY, root, path);
+}
+
+static int open_as_all(int root, const char *path, const struct file_rights *rights)
+{
+    int fd = -1;
+    slice_each (user, rights->users, COUNT_OF(rights->users)) {
+        if (!*user)
+            continue;
+        int next = open_as(*user, root, path);
+        if (next >= 0 && fd >= 0 && !are_same_file(fd, next)) {
+            close_if_open(&next);
+            errno = EAGAIN;
+        }
+        close_if_open(&fd);
+        if (next < 0)
+            return -1;
+        fd = next;
+    }
+    return fd >= 0 ? fd : open_as_root(root, path);
+}
+
+int open_guarded(const char *path, uint32_t pid, const struct file_rights *rights)
+{
+    char root_path[64];
+    snprintf(root_path, sizeof(root_path), "/proc/%u/root", pid);
+    int root = pid ? open(root_path, O_PATH | O_CLOEXEC) : AT_FDCWD;
+    if (root == -1)
+        return -1;
+    int fd = geteuid() == 0 ? open_as_all(root, path, rights)
+             : pid          ? open_resolved(root, path, 0)
+                            : open_regular_file(path);
+    close_if_open(&root);
+    return fd;
+}
+
+bool are_same_file(int first, int second)
+{
+    struct stat a, b;
+    return fstat(first, &a) == 0 && fstat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

@@ -1,0 +1,18 @@
+/* Opens files whose paths a target chooses, without lending it root's rights. */
+#pragma once
+
+#include "engine/annotation.h"
+
+struct process_identity {
+    uint32_t user;    /* 0 if it is root's, or gone */
+    uint32_t own_pid; /* in its own pid namespace */
+};
+
+struct process_identity identify_process(uint32_t pid);
+
+/*
+ * A regular file, or -1 with errno set. With a `pid`, the path starts at that process's root and
+ * may hold no link. root opens it as each of the users; with none, as nobody if it is linked.
+ */
+int open_guarded(const char *path, uint32_t pid, const struct file_rights *rights);
+bool are_same_file(int first, int second);

@@ -1,0 +1,151 @@
+#include "engine/symbols/shelf.h"
+
+#include "engine/symbols/download.h"
+
+#include <errno.h>
+
+enum { MAX_DOWNLOADS_AT_ONCE = 16 };
+
+struct image_entry {
+    const struct object *key;
+    struct object object;
+    struct image *image;
+    char *problem;
+    bool awaits_files;
+    struct download *download;
+    int download_failure;
+};
+
+struct perf_map_entry {
+    uint64_t key; /* the pid */
+    struct perf_map map;
+};
+
+void shelf_init(struct shelf *shelf, const struct naming_options *options)
+{
+    *shelf = (struct shelf){.options = options};
+    map_init_for(&shelf->images, struct image_entry);
+    map_init_for(&shelf->perf_maps, struct perf_map_entry);
+}
+
+void shelf_deinit(struct shelf *shelf)
+{
+    map_each (struct image_entry, entry, &shelf->images) {
+        download_abandon(entry->download);
+        free(entry->problem);
+        *array_push(&shelf->replaced) = entry->image;
+    }
+    array_each (image, &shelf->replaced) {
+        image_deinit(*image);
+        free(*image);
+    }
+    map_each (struct perf_map_entry, entry, &shelf->perf_maps)
+        perf_map_deinit(&entry->map);
+    array_free(&shelf->replaced);
+    map_deinit(&shelf->images);
+    map_deinit(&shelf->perf_maps);
+}
+
+static void load(struct shelf *shelf, struct image_entry *entry,
+                 const struct fetched_files *fetched)
+{
+    struct error error;
+    free(entry->problem);
+    entry->problem = image_init(entry->image, &entry->object, shelf->options, fetched, &error)
+                         ? NULL
+                         : copy_text(error.message);
+    shelf->notes_version++;
+}
+
+static const struct build_id *build_of(const struct image_entry *entry)
+{
+    return entry->image->binary.elf ? &entry->image->binary.build_id : &entry->object.build_id;
+}
+
+struct image *shelf_image(struct shelf *shelf, const struct object_copy *object)
+{
+    struct image_entry *entry = map_intern(&shelf->images, &object->original, NULL);
+    if (entry->image)
+        return entry->image;
+    entry->object = object->copy;
+    entry->image = allocate(1, sizeof(*entry->image));
+    /* A mapped data file has no names to miss. */
+    if (!entry->object.mapped_end && entry->object.kind != OBJECT_KERNEL)
+        return entry->image;
+    load(shelf, entry, &(struct fetched_files){0});
+    entry->awaits_files = shelf->options->uses_debuginfod && entry->object.kind == OBJECT_FILE &&
+                          !image_has_dwarf(entry->image) && build_of(entry)->size;
+    shelf->awaited += entry->awaits_files;
+    return entry->image;
+}
+
+static bool take_download(struct shelf *shelf, struct image_entry *entry)
+{
+    const struct fetched_files *fetched = download_files(entry->download, &entry->download_failure);
+    bool has_news = fetched->binary || fetched->debug;
+    if (has_news) {
+        /* If the target has ended meanwhile, this still tells its file from another. */
+        entry->object.build_id = *build_of(entry);
+        *array_push(&shelf->replaced) = entry->image;
+        entry->image = allocate(1, sizeof(*entry->image));
+        load(shelf, entry, fetched);
+    }
+    download_abandon(entry->download);
+    entry->download = NULL;
+    entry->awaits_files = false;
+    shelf->awaited--;
+    shelf->running--;
+    shelf->notes_version++;
+    return has_news;
+}
+
+bool shelf_collect_downloads(struct shelf *shelf)
+{
+    bool has_news = false;
+    map_each (struct image_entry, entry, &shelf->images) {
+        if (entry->download && download_has_ended(entry->download)) {
+            has_news |= take_download(shelf, entry);
+        } else if (entry->awaits_files && !entry->download &&
+                   shelf->running < MAX_DOWNLOADS_AT_ONCE) {
+            entry->download = download_start(build_of(entry), !entry->image->binary.elf);
+            shelf->running++;
+        }
+    }
+    return has_news;
+}
+
+struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *object)
+{
+    bool is_new;
+    struct perf_map_entry *entry =
+        map_intern(&shelf->perf_maps, &(uint64_t){object->copy.mapped_by}, &is_new);
+    if (is_new) {
+        perf_map_init(&entry->map, object->copy.mapped_by, shelf->options->symfs);
+        perf_map_refresh(&entry->map);
+    }
+    return &entry->map;
+}
+
+bool shelf_refresh_perf_maps(struct shelf *shelf)
+{
+    bool has_news = false;
+    map_each (struct perf_map_entry, entry, &shelf->perf_maps)
+        has_news |= perf_map_refresh(&entry->map);
+    return has_news;
+}
+
+void shelf_add_notes(const struct shelf *shelf, struct notes *notes)
+{
+    map_each (struct image_entry, entry, &shelf->images) {
+        const char *name = object_label(&entry->object);
+        if (entry->awaits_files)
+            notes_add(notes, "Asking debuginfod for the debug info of %s.", name);
+        else if (entry->problem)
+            notes_add(notes, "%s. Its names are missing; no count depends on them.",
+                      entry->problem);
+        if (entry->download_failure)
+            notes_add(notes, "debuginfod gave no debug info for %s: %s.", name,
+                      entry->download_failure == ENOENT ? "no server has it"
+                                                        : strerror(entry->download_failure));
+    }
+}

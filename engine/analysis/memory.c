@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+enum { FIRST_LIMIT = 16384 };
 enum sharing { SHARING_KERNEL, SHARING_PRIVATE, SHARING_FILE, SHARING_SYSV };
 
 struct identity {
@@ -19,24 +20,33 @@ struct memory_entry {
     uint64_t generation; /* in the entry for generation 0: what it has turned out to be */
 };
 
+struct tag {
+    uint64_t key; /* the memory's number */
+    uint64_t tag;
+    bool is_used;
+};
+
 void memories_init(struct memories *memories)
 {
-    *memories = (struct memories){0};
+    *memories = (struct memories){.limit = FIRST_LIMIT};
+    map_init_for(&memories->tags, struct tag);
     map_init_for(&memories->by_identity, struct memory_entry);
 }
 
 void memories_deinit(struct memories *memories)
 {
     map_deinit(&memories->by_identity);
-    array_free(&memories->tags);
+    map_deinit(&memories->tags);
 }
 
 static uint32_t new_memory(struct memories *memories, struct identity identity, uint32_t pid)
 {
     identity.life = pid;
     identity.generation = 0;
-    *array_push(&memories->tags) = hash_bytes(&identity, sizeof(identity));
-    return (uint32_t)memories->tags.count;
+    memories->newest = memories->newest % UINT32_MAX + 1;
+    struct tag *tag = map_intern(&memories->tags, &(uint64_t){memories->newest}, NULL);
+    tag->tag = hash_bytes(&identity, sizeof(identity));
+    return memories->newest;
 }
 
 /* Generation 0 means unknown: it stands for the newest known one, and the first one adopts it. */
@@ -102,4 +112,47 @@ struct memory_address memories_address(struct memories *memories, struct process
     return (struct memory_address){mapping->memory, goes_by_file_offset
                                                         ? address - mapping->start + mapping->offset
                                                         : address};
+}
+
+static struct tag *tag_of(const struct memories *memories, uint32_t memory)
+{
+    return map_find(&memories->tags, &(uint64_t){memory});
+}
+
+uint64_t memories_tag(const struct memories *memories, uint32_t memory)
+{
+    return tag_of(memories, memory)->tag;
+}
+
+static void mark_used(const struct memories *memories, uint32_t memory)
+{
+    if (memory)
+        tag_of(memories, memory)->is_used = true;
+}
+
+void memories_forget_unused(struct memories *memories, const struct machine *machine,
+                            const struct line_table *lines)
+{
+    map_each (struct process_entry, entry, &machine->processes) {
+        mark_used(memories, entry->process->unmapped_memory);
+        array_each (mapping, &entry->process->mappings)
+            mark_used(memories, mapping->memory);
+    }
+    slice_each (line, lines->slots, lines->mask + 1)
+        mark_used(memories, line->detail ? line->memory : 0);
+
+    struct memories kept;
+    memories_init(&kept);
+    kept.newest = memories->newest;
+    map_each (struct memory_entry, entry, &memories->by_identity)
+        if (entry->key.sharing == SHARING_KERNEL || tag_of(memories, entry->memory)->is_used)
+            *(struct memory_entry *)map_intern(&kept.by_identity, &entry->key, NULL) = *entry;
+    map_each (struct memory_entry, entry, &kept.by_identity)
+        mark_used(memories, entry->memory);
+    map_each (struct tag, tag, &memories->tags)
+        if (tag->is_used)
+            ((struct tag *)map_intern(&kept.tags, &tag->key, NULL))->tag = tag->tag;
+    kept.limit += 2 * kept.by_identity.count;
+    memories_deinit(memories);
+    *memories = kept;
 }

@@ -1,6 +1,7 @@
 /* The identity of memory: which virtual addresses, in which processes, are the same bytes. */
 #pragma once
 
+#include "engine/analysis/line_table.h"
 #include "engine/symbols/machine.h"
 
 struct memory_address {
@@ -9,8 +10,9 @@ struct memory_address {
 };
 
 struct memories {
-    struct map by_identity;
-    ARRAY(uint64_t) tags;
+    struct map by_identity, tags;
+    uint32_t newest;
+    size_t limit;
 };
 
 void memories_init(struct memories *memories);
@@ -21,7 +23,13 @@ struct memory_address memories_address(struct memories *memories, struct process
                                        struct mapping *mapping, uint64_t address);
 
 /* Unlike the number, this does not depend on where in the recording one started to read. */
-static inline uint64_t memories_tag(const struct memories *memories, uint32_t memory)
+uint64_t memories_tag(const struct memories *memories, uint32_t memory);
+
+static inline bool memories_are_full(const struct memories *memories)
 {
-    return memories->tags.items[memory - 1];
+    return memories->by_identity.count > memories->limit;
 }
+
+/* Keeps those that a process has mapped, or that hold a line with details. */
+void memories_forget_unused(struct memories *memories, const struct machine *machine,
+                            const struct line_table *lines);

@@ -82,6 +82,20 @@ static bool admits_time(const struct pass *pass, uint64_t time)
     return time >= pass->admitted.first && time <= pass->admitted.last;
 }
 
+/* The rarest go, until half of the room is free. */
+static void forget_rare_addresses(struct pass *pass, size_t limit)
+{
+    for (uint64_t rare = 1; pass->addresses.count > limit / 2; rare *= 2) {
+        for (size_t index = pass->addresses.count; index-- > 0;) {
+            struct address_use use = *(struct address_use *)map_at(&pass->addresses, index);
+            if (use.samples > rare)
+                continue;
+            pass->samples_of_evicted_addresses += use.samples;
+            map_remove(&pass->addresses, &use.key);
+        }
+    }
+}
+
 static void count_address(struct pass *pass, const struct observation *seen)
 {
     const struct object *region = seen->data_mapping ? seen->data_mapping->object : NULL;
@@ -93,6 +107,8 @@ static void count_address(struct pass *pass, const struct observation *seen)
     slice_each (key, pass->query.address_keys.items, pass->query.address_keys.count)
         wanted.key.values[*key] = values[*key];
 
+    if (pass->addresses.count >= pass->tally.max_sites)
+        forget_rare_addresses(pass, pass->tally.max_sites);
     bool added;
     struct address_use *use = map_intern(&pass->addresses, &wanted.key, &added);
     if (added) {
@@ -130,6 +146,8 @@ static void note_evidence(struct pass *pass, enum evidence evidence, const struc
     if (pass->evidence < evidence) {
         pass->evidence = evidence;
         pass->sampled_event = sample->event;
+        pass->tally.max_sites =
+            evidence == EVIDENCE_HARDWARE ? MAX_HARDWARE_SITES : MAX_TIMER_SITES;
     }
 }
 
@@ -161,12 +179,14 @@ static void add_hardware_sample(struct pass *pass, struct observation *seen)
 static void observe_accesses(struct pass *pass, struct observation *seen,
                              const struct accesses *accesses, uint64_t time)
 {
-    uint32_t line_size = pass->tally.line_size;
+    uint32_t line_size = pass->tally.line_size = pass_line_size(pass);
+    uint64_t flags = CLASS_TIMER | (seen->is_outsider ? CLASS_OUTSIDER : 0);
     slice_each (access, accesses->items, accesses->count) {
+        uint8_t kind = seen->is_outsider ? access->kind & ~ACCESS_STALLED : access->kind;
         seen->ip = access->ip;
         seen->address = access->address;
-        seen->amount = access->kind & ACCESS_STALLED ? time : 0;
-        seen->class = tally_count_class(&pass->tally, CLASS_TIMER | access->kind, seen->amount);
+        seen->amount = kind & ACCESS_STALLED ? time : 0;
+        seen->class = tally_count_class(&pass->tally, flags | kind, seen->amount);
         seen->size = (uint16_t)MIN(access->size, line_size - access->address % line_size);
         resolve_data(pass, seen);
         observe(pass, seen);
@@ -176,8 +196,7 @@ static void observe_accesses(struct pass *pass, struct observation *seen,
         seen->address += seen->size;
         seen->size = (uint16_t)MIN((uint32_t)(access->size - seen->size), line_size);
         seen->amount = 0;
-        seen->class =
-            tally_count_class(&pass->tally, CLASS_TIMER | (access->kind & ~ACCESS_STALLED), 0);
+        seen->class = tally_count_class(&pass->tally, flags | (kind & ~ACCESS_STALLED), 0);
         resolve_data(pass, seen);
         observe(pass, seen);
     }
@@ -224,43 +243,20 @@ static inline struct event_counts *counts_of(struct pass *pass, const struct eve
     return pass->recent_counts;
 }
 
-static void add_sample(struct pass *pass, const struct record *record)
+static bool admits_sample(const struct query *query, const struct observation *seen)
 {
+    const struct record *record = seen->record;
+    return list_admits(&query->pids, record->pid) && list_admits(&query->tids, record->tid) &&
+           list_admits(&query->cpus, record->sample.cpu) &&
+           (!*query->object ||
+            (seen->code_mapping &&
+             strcmp(object_label(seen->code_mapping->object), query->object) == 0));
+}
+
+static void count_sample(struct pass *pass, struct observation *seen)
+{
+    const struct record *record = seen->record;
     const struct sample *sample = &record->sample;
-    const struct query *query = &pass->query;
-    widen(&pass->workspace->span, record->time);
-    if (!admits_time(pass, record->time) || !list_admits(&query->pids, record->pid) ||
-        !list_admits(&query->tids, record->tid) || !list_admits(&query->cpus, sample->cpu))
-        return;
-    struct process *process = machine_process(&pass->machine, record->pid);
-    struct mapping *code_mapping = process_mapping(
-        record_is_from_kernel_mode(record) ? &pass->machine.kernel : process, sample->ip, FOR_CODE);
-    if (*query->object &&
-        (!code_mapping || strcmp(object_label(code_mapping->object), query->object) != 0))
-        return;
-    struct record unwound;
-    if (sample->stack.at && !query->without_chains) {
-        unwound = *record;
-        unwinder_unwind(&pass->workspace->unwinder, process, &unwound.sample);
-        record = &unwound;
-    }
-    counts_of(pass, sample->event)->samples++;
-    struct observation seen = {
-        .machine = &pass->machine,
-        .record = record,
-        .process = process,
-        .code_mapping = code_mapping,
-        .wants_chain = !query->without_chains,
-        .bounce_window = sample->cpu != UNKNOWN_ID && record->time ? BOUNCE_WINDOW : 0,
-    };
-    struct accesses accesses;
-    if (sample->event->attr.type == PERF_TYPE_BREAKPOINT &&
-        accesses_read(sample, &accesses) == PAYLOAD_OURS) {
-        pass->watch_hits++;
-        pass->tally.line_size = pass_line_size(pass);
-        observe_accesses(pass, &seen, &accesses, 0);
-        return;
-    }
     if (!pass->samples++) {
         pass->tally.line_size = pass_line_size(pass); /* a pipe has told its machine by now */
         pass->sampled_event = sample->event;
@@ -268,12 +264,54 @@ static void add_sample(struct pass *pass, const struct record *record)
     widen(&pass->span, record->time);
     pass->without_cpu += sample->cpu == UNKNOWN_ID;
     tally_count_sample(&pass->tally, record->time);
+    chain_tally_add(&pass->chains, &pass->machine, seen->process, record);
 
-    chain_tally_add(&pass->chains, &pass->machine, process, record);
-    if (event_is_clock(sample->event) && find_accesses(pass, &seen, &accesses))
-        add_timer_sample(pass, &seen, &accesses);
+    struct accesses accesses;
+    if (event_is_clock(sample->event) && find_accesses(pass, seen, &accesses))
+        add_timer_sample(pass, seen, &accesses);
     else if (sample->event->attr.sample_type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_ADDR))
-        add_hardware_sample(pass, &seen);
+        add_hardware_sample(pass, seen);
+}
+
+static void add_sample(struct pass *pass, const struct record *record)
+{
+    const struct sample *sample = &record->sample;
+    widen(&pass->workspace->span, record->time);
+    if (!admits_time(pass, record->time))
+        return;
+    struct observation seen = {
+        .machine = &pass->machine,
+        .record = record,
+        .process = machine_process(&pass->machine, record->pid),
+        .wants_chain = !pass->query.without_chains,
+        .bounce_window = sample->cpu != UNKNOWN_ID && record->time ? BOUNCE_WINDOW : 0,
+    };
+    seen.code_mapping =
+        process_mapping(record_is_from_kernel_mode(record) ? &pass->machine.kernel : seen.process,
+                        sample->ip, FOR_CODE);
+
+    /* A timer sample shows no sharing by itself: that takes those of the other side. */
+    struct accesses accesses;
+    seen.is_outsider = !admits_sample(&pass->query, &seen);
+    if (seen.is_outsider) {
+        if (accesses_read(sample, &accesses) == PAYLOAD_OURS)
+            observe_accesses(pass, &seen, &accesses, 0);
+        return;
+    }
+    struct record unwound;
+    if (seen.wants_chain && (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
+        unwound = *record;
+        unwinder_unwind(&pass->workspace->unwinder, seen.process, &unwound.sample);
+        seen.record = &unwound;
+    }
+    counts_of(pass, sample->event)->samples++;
+    if (sample->event->attr.type == PERF_TYPE_BREAKPOINT &&
+        accesses_read(sample, &accesses) == PAYLOAD_OURS) {
+        pass->watch_hits++;
+        observe_accesses(pass, &seen, &accesses, 0);
+    } else {
+        count_sample(pass, &seen);
+    }
 }
 
 static void count_gap(struct pass *pass, const struct record *record)
@@ -311,6 +349,8 @@ static void add_record(void *context, const struct record *record, uint64_t comi
 enum read_result pass_advance(struct pass *pass)
 {
     enum read_result result = reader_deliver(&pass->reader, add_record, pass);
+    if (machine_is_overrun(&pass->machine))
+        result = READ_END;
     pass->ended = result == READ_END;
     return result;
 }

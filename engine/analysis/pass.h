@@ -60,7 +60,7 @@ struct pass {
     uint64_t inferred;
     uint64_t attributions[ATTRIBUTION_COUNT];
     uint64_t lost_in_rings, lost_by_event, throttled;
-    uint64_t without_cpu, too_new;
+    uint64_t without_cpu, too_new, samples_of_evicted_addresses;
     uint64_t latency_histogram[LATENCY_BUCKETS];
 };
 

@@ -59,7 +59,7 @@ void rank_lines(const struct pass *pass, struct ranking *ranking)
     *ranking = (struct ranking){0};
     /* In a file with both kinds of sample, the hardware's alone are counted. */
     map_each (struct sample_class, class, &tally->classes)
-        if (!!(class->key & CLASS_TIMER) == is_timer)
+        if (!!(class->key & CLASS_TIMER) == is_timer && !(class->key & CLASS_OUTSIDER))
             sums_add_class(&ranking->all, class, class->samples, class->amount);
     ranking->display = display_for(pass, &ranking->all);
 

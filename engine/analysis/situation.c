@@ -89,8 +89,8 @@ static void explain_undecoded(struct snapshot *snapshot, const struct pass *pass
                                             "a JIT compiler or the kernel"),
                   lacks_files ? "Open the file where it was recorded, give --symfs, or record with "
                                 "`linescope record`, whose files stand alone."
-                              : "Nothing can be said about sharing there. `perf c2c record`, on a "
-                                "machine with a PMU, needs no decoding.");
+                              : "Nothing can be said about sharing there. Generated code is read "
+                                "while `linescope record` runs, given the right to.");
 }
 
 static void explain_no_addresses(struct snapshot *snapshot)
@@ -106,8 +106,8 @@ static void explain_no_addresses(struct snapshot *snapshot)
 static const char *advice_when_clean(const struct snapshot *snapshot)
 {
     const struct query *query = &snapshot->query;
-    if (query->pids.count || query->tids.count || query->cpus.count)
-        return "Narrowing may have left out the other side. " WIDEN;
+    if (query->pids.count || query->tids.count || query->cpus.count || *query->object)
+        return "Narrowing may have left out the threads that share. " WIDEN;
     if (snapshot->totals.all.counts[COUNT_SAMPLES] < FEW_SAMPLES)
         return "That is too few to call the target clean; sample it for longer, under load.";
     return "If you expected some, check that the threads run on different CPUs at the same time.";
@@ -181,17 +181,40 @@ static void note_limits(struct snapshot *snapshot, const struct pass *pass)
                          "too low and lines may be missing.");
     if (snapshot->is_live && snapshot->capture.command_status > 0)
         notes_add(notes, "The command exited with status %d.", snapshot->capture.command_status);
-    if (totals->evicted_lines)
-        notes_add(notes, "%" PRIu64 " cold lines were forgotten to bound memory.",
-                  totals->evicted_lines);
     if (snapshot->phase == PHASE_CANCELLED)
         notes_add(notes, "Loading was cancelled at %.0f%%; the results are partial.",
                   snapshot->progress * 100);
 }
 
+static void note_evictions(struct notes *notes, const struct pass *pass)
+{
+    if (pass->tally.lines.evicted)
+        notes_add(notes, "%" PRIu64 " cold lines were forgotten to bound memory.",
+                  pass->tally.lines.evicted);
+    if (pass->tally.folded_samples)
+        notes_add(notes,
+                  "To bound memory, the threads and callers of %" PRIu64
+                  " older accesses were forgotten. They still count for their lines and rows.",
+                  pass->tally.folded_samples);
+    if (pass->machine.dropped_mappings)
+        notes_add(notes,
+                  "To bound memory, %" PRIu64 " mappings were forgotten. What they hold has no "
+                  "names, and is not seen as shared between processes.",
+                  pass->machine.dropped_mappings);
+    if (machine_is_overrun(&pass->machine))
+        notes_add(notes,
+                  "Reading stopped: the recording has over half a million threads alive at once.");
+    if (pass->samples_of_evicted_addresses)
+        notes_add(notes,
+                  "To bound memory, the list of addresses leaves out %" PRIu64
+                  " samples on the rarest.",
+                  pass->samples_of_evicted_addresses);
+}
+
 void explain_situation(struct snapshot *snapshot, const struct pass *pass)
 {
     note_limits(snapshot, pass);
+    note_evictions(&snapshot->notes, pass);
     if (snapshot->lines.count || snapshot->finding)
         return;
     if (!snapshot->totals.all.counts[COUNT_SAMPLES])

@@ -38,7 +38,7 @@ static void build_addresses(struct builder *builder, size_t limit)
 {
     struct snapshot *snapshot = builder->snapshot;
     ARRAY(const struct address_use *) uses = {0};
-    uint64_t samples = 0;
+    uint64_t samples = builder->pass->samples_of_evicted_addresses;
     map_each (struct address_use, use, &builder->pass->addresses) {
         *array_push(&uses) = use;
         samples += use->samples;

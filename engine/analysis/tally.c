@@ -1,40 +1,53 @@
 #include "engine/analysis/tally.h"
 
 /* Hot lines turn up early, so detailing the first ones usually spares the second pass. */
-enum { LINES_DETAILED_AT_ONCE = 1024, FIRST_TREND_SHIFT = 20 };
+enum { LINES_DETAILED_AT_ONCE = 1024, FIRST_TREND_SHIFT = 20, MAX_CLASSES = 65536 };
 
 struct seed {
     uint64_t key;
 };
 
-void tally_init(struct tally *tally, const struct recording_info *info, unsigned coalesce)
+void tally_init_sites(struct tally *tally)
 {
-    *tally = (struct tally){.info = info, .coalesce = coalesce, .trend_shift = FIRST_TREND_SHIFT};
-    map_init_for(&tally->seeds, struct seed);
-    map_init_for(&tally->classes, struct sample_class);
     map_init_for(&tally->sites, struct site);
     map_init_for(&tally->physical_uses, struct row_physical_use);
     map_init_for(&tally->lifetimes, struct lifetime);
+    interner_init(&tally->chains);
+}
+
+void tally_deinit_sites(struct tally *tally)
+{
+    map_each (struct row_physical_use, row, &tally->physical_uses)
+        array_free(&row->use.nodes);
+    map_deinit(&tally->sites);
+    map_deinit(&tally->physical_uses);
+    map_deinit(&tally->lifetimes);
+    interner_deinit(&tally->chains);
+}
+
+void tally_init(struct tally *tally, const struct recording_info *info, unsigned coalesce)
+{
+    *tally = (struct tally){.info = info,
+                            .coalesce = coalesce,
+                            .max_sites = MAX_TIMER_SITES,
+                            .trend_shift = FIRST_TREND_SHIFT};
+    map_init_for(&tally->seeds, struct seed);
+    map_init_for(&tally->classes, struct sample_class);
     memories_init(&tally->memories);
     line_table_init(&tally->lines);
-    interner_init(&tally->chains);
+    tally_init_sites(tally);
 }
 
 void tally_deinit(struct tally *tally)
 {
-    map_each (struct row_physical_use, row, &tally->physical_uses)
-        array_free(&row->use.nodes);
+    tally_deinit_sites(tally);
     array_each (detail, &tally->details)
         array_free(&detail->physical.nodes);
+    array_free(&tally->details);
     map_deinit(&tally->seeds);
     map_deinit(&tally->classes);
-    map_deinit(&tally->sites);
-    map_deinit(&tally->physical_uses);
-    map_deinit(&tally->lifetimes);
     memories_deinit(&tally->memories);
     line_table_deinit(&tally->lines);
-    interner_deinit(&tally->chains);
-    array_free(&tally->details);
 }
 
 void tally_seed(struct tally *tally, uint64_t line_id)
@@ -64,6 +77,10 @@ void tally_count_sample(struct tally *tally, uint64_t time)
 struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64_t amount)
 {
     bool added;
+    /* Real hardware has a few hundred. */
+    if (tally->classes.count >= MAX_CLASSES && !(key & CLASS_TIMER) &&
+        !map_find(&tally->classes, &key))
+        key = 0;
     struct sample_class *class = map_intern(&tally->classes, &key, &added);
     if (added)
         classify(class);
@@ -164,6 +181,9 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
         site->region = seen->data_mapping ? seen->data_mapping->object : NULL;
         site->next = detail->first_site;
         detail->first_site = (uint32_t)tally->sites.count;
+        tally->is_full = tally->sites.count >= tally->max_sites ||
+                         tally->details.count >= tally->max_sites / SITES_PER_LINE ||
+                         tally->chains.size >= MAX_CHAIN_BYTES;
     }
     /* Threads are often named just after they start; later renames can wait. */
     if ((site->samples & (site->samples - 1)) == 0)
@@ -173,6 +193,7 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
     site->last_time = record->time;
     site->cpu_bits |= (uint64_t)(cpu != UNKNOWN_ID) << cpu % 64;
     detail->shows_sharing |= seen->class->shows_sharing;
+    detail->has_insiders |= !seen->is_outsider;
     detail->trend[tally->trend_bucket] += seen->class->counts[COUNT_SAMPLES];
 
     if (record->sample.physical_address)
@@ -198,6 +219,8 @@ static bool are_smt_siblings(const struct tally *tally, uint32_t a, uint32_t b)
 void tally_observe(struct tally *tally, const struct observation *seen)
 {
     const struct record *record = seen->record;
+    if (memories_are_full(&tally->memories))
+        memories_forget_unused(&tally->memories, seen->machine, &tally->lines);
     struct memory_address at =
         seen->in_kernel_memory
             ? memories_kernel_address(&tally->memories, seen->address)
@@ -225,7 +248,7 @@ void tally_observe(struct tally *tally, const struct observation *seen)
             .address = seen->address - offset,
             .first_pid = record->pid,
             .bounces = line->bounces - bounces,
-            .is_incomplete = !from_start && (!is_first || tally->lines.evicted),
+            .is_incomplete = !is_first || (tally->lines.evicted && !is_seeded(tally, line)),
         };
         line->detail = (uint32_t)tally->details.count;
     }
@@ -234,4 +257,7 @@ void tally_observe(struct tally *tally, const struct observation *seen)
     detail->bounces += bounces;
     detail->sibling_bounces += bounces && are_smt_siblings(tally, cpu_before, record->sample.cpu);
     count_site(tally, line->detail - 1, seen, offset);
+    if (tally->is_full)
+        tally_trim(tally);
+    tally->is_full = false;
 }

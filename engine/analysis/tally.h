@@ -11,6 +11,15 @@
 #include "engine/decode/access.h"
 
 enum { BOUNCES_TO_LIST = 3 };
+/* doc/limits.md states these. Hardware samples come in far greater numbers. */
+enum {
+    MAX_TIMER_SITES = 1 << 16,
+    MAX_HARDWARE_SITES = 1 << 20,
+    SITES_PER_LINE = 4,
+    MAX_CHAIN_BYTES = 32 << 20
+};
+/* The thread and process of a site that stands for many. */
+#define FOLDED_TID (UNKNOWN_ID - 1)
 
 /* The samples of one class from one instruction and thread on the same bytes. */
 struct site {
@@ -43,6 +52,7 @@ struct line_detail {
     uint32_t first_site, first_pid;
     bool shows_sharing;
     bool is_incomplete;
+    bool has_insiders;
     uint32_t page_moves; /* how often the line has been at another physical address */
     struct physical_use physical;
     uint32_t trend[TIMELINE_BUCKETS];
@@ -78,6 +88,9 @@ struct tally {
     ARRAY(struct line_detail) details;
     struct map classes, sites, physical_uses, lifetimes;
     struct interner chains;
+    size_t max_sites;
+    bool is_full;
+    uint64_t folded_samples;
 
     uint64_t trend_start;
     unsigned trend_shift; /* a bucket is 2^shift nanoseconds */
@@ -93,6 +106,7 @@ struct observation {
     struct mapping *code_mapping, *data_mapping;
     bool in_kernel_memory;
     bool wants_chain;
+    bool is_outsider;
     uint64_t address, ip;
     uint16_t size;
     struct sample_class *class;
@@ -102,6 +116,10 @@ struct observation {
 
 void tally_init(struct tally *tally, const struct recording_info *info, unsigned coalesce);
 void tally_deinit(struct tally *tally);
+/* The part of these two for the sites, and all that belongs to them. */
+void tally_init_sites(struct tally *tally);
+void tally_deinit_sites(struct tally *tally);
+void tally_trim(struct tally *tally);
 void tally_seed(struct tally *tally, uint64_t line_id);
 
 /* Once for every sample, before its accesses. */
@@ -143,5 +161,5 @@ static inline const struct sample_class *tally_class(const struct tally *tally,
 
 static inline bool line_is_shared(const struct line_detail *detail)
 {
-    return detail->shows_sharing || detail->bounces >= BOUNCES_TO_LIST;
+    return detail->shows_sharing || (detail->bounces >= BOUNCES_TO_LIST && detail->has_insiders);
 }

@@ -48,7 +48,7 @@ static void collect_uses(const struct tally *tally, const struct line_detail *de
 {
     line_sites_each (site, tally, detail) {
         const struct sample_class *class = tally_class(tally, site);
-        if (!class->kind || is_chance_hit(class->kind) ||
+        if (!class->kind || site->key.tid == FOLDED_TID || is_chance_hit(class->kind) ||
             (!with_hits && (class->kind & ACCESS_WATCHED)))
             continue;
         *hitms += class->shows_sharing ? site->samples : 0;

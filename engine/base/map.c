@@ -132,6 +132,7 @@ struct interned {
 
 void interner_init(struct interner *interner)
 {
+    interner->size = 0;
     map_init_for(&interner->copies, struct interned);
 }
 
@@ -149,6 +150,7 @@ const void *intern_bytes(struct interner *interner, const void *bytes, size_t si
         if (!copy->bytes) {
             copy->bytes = memcpy(allocate(size, 1), bytes, size);
             copy->size = size;
+            interner->size += size;
         }
         if (copy->size == size && memcmp(copy->bytes, bytes, size) == 0)
             return copy->bytes;
@@ -158,4 +160,14 @@ const void *intern_bytes(struct interner *interner, const void *bytes, size_t si
 const char *intern_text(struct interner *interner, const char *text)
 {
     return intern_bytes(interner, text, strlen(text) + 1);
+}
+
+const char *interned_text(const struct interner *interner, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    for (uint64_t key = hash_bytes(text, size);; key++) {
+        const struct interned *copy = map_find(&interner->copies, &key);
+        if (!copy || (copy->size == size && memcmp(copy->bytes, text, size) == 0))
+            return copy ? copy->bytes : NULL;
+    }
 }

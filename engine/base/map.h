@@ -42,9 +42,12 @@ uint64_t hash_bytes(const void *bytes, size_t size);
 /* Keeps one copy of each run of bytes until deinit, so that equal runs have equal addresses. */
 struct interner {
     struct map copies;
+    size_t size; /* of all runs together */
 };
 
 void interner_init(struct interner *interner);
 void interner_deinit(struct interner *interner);
 const void *intern_bytes(struct interner *interner, const void *bytes, size_t size);
+/* NULL unless it is there already. */
+const char *interned_text(const struct interner *interner, const char *text);
 const char *intern_text(struct interner *interner, const char *text);

@@ -2,6 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <zstd_errors.h>
+
+/* Zstandard can reach three times this; copies of untouched stacks reach a fifth of it. */
+enum { MAX_COMPRESSION_RATIO = 10000, ALL_WINDOWS_LOG = 28, LARGEST_WINDOW_LOG = 27 };
+#define UNPACKED_AT_ANY_RATIO (64 * MIB)
 
 enum cut { CUT_RECORD, CUT_NEEDS_BYTES, CUT_DAMAGED };
 
@@ -82,26 +87,39 @@ static enum read_result refill(struct framer *framer)
     return READ_END;
 }
 
-static bool unpack_more(struct framer *framer)
+#define DAMAGED "the compressed data is damaged"
+
+/* Gives the cause of a failure, or NULL. */
+static const char *unpack_more(struct framer *framer)
 {
     struct uncut_bytes *unpacked = &framer->unpacked;
     make_room(unpacked);
     ZSTD_outBuffer out = {unpacked->items, unpacked->capacity, unpacked->count};
     size_t result = ZSTD_decompressStream(framer->unpacker, &out, &framer->packed);
+    framer->unpacked_size += out.pos - unpacked->count;
     unpacked->count = out.pos;
     framer->unpacker_has_more = framer->packed.pos < framer->packed.size || out.pos == out.size;
-    return !ZSTD_isError(result);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return "its compression needs too much memory; record with a lower -z";
+    if (framer->unpacked_size > UNPACKED_AT_ANY_RATIO &&
+        framer->unpacked_size / MAX_COMPRESSION_RATIO > framer->packed_size)
+        return "the data unpacks to over 10,000 times its size, which no recording does";
+    return ZSTD_isError(result) ? DAMAGED : NULL;
 }
 
 static void start_unpacking(struct framer *framer, const struct raw_record *raw)
 {
     if (!framer->unpacker) {
         framer->unpacker = ZSTD_createDStream();
+        int parts_log = 64 - __builtin_clzll(2 * framer->recording->parts.count - 1) - 1;
+        ZSTD_DCtx_setParameter(framer->unpacker, ZSTD_d_windowLogMax,
+                               MAX(MIN(ALL_WINDOWS_LOG - parts_log, LARGEST_WINDOW_LOG), 19));
         array_reserve(&framer->unpacked, 256 * KIB);
     }
     struct cursor body = raw_record_body(raw, framer->recording->info.swapped);
     uint64_t size = raw->type == RECORD_COMPRESSED2 ? take_u64(&body) : UINT64_MAX;
     framer->packed = (ZSTD_inBuffer){body.at, (size_t)MIN(size, cursor_left(&body)), 0};
+    framer->packed_size += framer->packed.size;
     framer->unpacker_has_more = true;
 }
 
@@ -123,8 +141,11 @@ enum read_result framer_next(struct framer *framer, struct raw_record *raw)
             enum cut inner = cut_record(&framer->unpacked, swapped, raw);
             if (inner == CUT_RECORD)
                 return READ_RECORD;
-            if (inner == CUT_DAMAGED || (framer->unpacker_has_more && !unpack_more(framer)))
-                return end_early(framer, "the compressed data is damaged");
+            const char *failure = inner == CUT_DAMAGED        ? DAMAGED
+                                  : framer->unpacker_has_more ? unpack_more(framer)
+                                                              : NULL;
+            if (failure)
+                return end_early(framer, failure);
             if (framer->unpacker_has_more || framer->packed.src) {
                 if (!framer->unpacker_has_more)
                     framer->packed = (ZSTD_inBuffer){0};

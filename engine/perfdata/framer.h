@@ -21,6 +21,7 @@ struct framer {
     struct uncut_bytes plain, unpacked;
     ZSTD_DStream *unpacker; /* all compressed records of a part form one stream */
     ZSTD_inBuffer packed;
+    uint64_t packed_size, unpacked_size;
     bool unpacker_has_more;
     bool ended;
 };

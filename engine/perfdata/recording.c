@@ -11,6 +11,7 @@
 
 #define PIPE_SPOOL_CAPACITY (1024 * MIB)
 #define COPY_CHUNK (64 * KIB)
+enum { MAX_PARTS = 1024 };
 
 static void recording_init(struct recording *recording)
 {
@@ -68,7 +69,10 @@ static void add_parts(struct recording *recording, const char *directory)
 {
     struct id_list numbers = {0};
     list_numbered_entries(directory, "data.", &numbers);
-    array_each (number, &numbers) {
+    if (numbers.count > MAX_PARTS)
+        notes_add(&recording->info.notes, "Only the first %d of its %zu parts were read.",
+                  MAX_PARTS, numbers.count);
+    slice_each (number, numbers.items, MIN(numbers.count, (size_t)MAX_PARTS)) {
         char *path = format_text("%s/data.%u", directory, *number);
         int fd = open_regular_file(path);
         if (fd >= 0)

@@ -2,10 +2,8 @@
 
 #include <sys/mman.h>
 
-struct process_entry {
-    uint64_t key;
-    struct process *process;
-};
+/* doc/limits.md states these. */
+enum { MAX_MAPPINGS_OF_A_PROCESS = 1 << 17, MAX_MAPPINGS = 1 << 21, MAX_THREADS = 1 << 19 };
 
 void machine_init(struct machine *machine, struct objects *objects)
 {
@@ -27,6 +25,11 @@ void machine_deinit(struct machine *machine)
     map_deinit(&machine->processes);
     map_deinit(&machine->threads);
     array_free(&machine->kernel.mappings);
+}
+
+bool machine_is_overrun(const struct machine *machine)
+{
+    return MAX(machine->threads.count, machine->processes.count) > MAX_THREADS;
 }
 
 struct process *machine_process(struct machine *machine, uint32_t pid)
@@ -67,6 +70,7 @@ static void leave_process(struct machine *machine, uint32_t pid)
     if (--process->thread_count > 0)
         return;
     map_remove(&machine->processes, &(uint64_t){pid});
+    machine->mapping_count -= process->mappings.count;
     process_destroy(process);
     machine->recent_process = NULL;
 }
@@ -99,7 +103,8 @@ static void apply_exit(struct machine *machine, const struct record *record)
 static void start_new_life(struct machine *machine, struct process *process)
 {
     process->life = ++machine->lives;
-    process->mappings.count = 0;
+    machine->mapping_count -= process->mappings.count;
+    array_free(&process->mappings);
     process->unmapped_memory = 0;
 }
 
@@ -120,6 +125,11 @@ static void apply_fork(struct machine *machine, const struct record *record)
     child->mappings_known = false;
     if (!parent || (record->misc & PERF_RECORD_MISC_FORK_EXEC))
         return;
+    if (machine->mapping_count + parent->process->mappings.count > MAX_MAPPINGS) {
+        machine->dropped_mappings += parent->process->mappings.count;
+        return;
+    }
+    machine->mapping_count += parent->process->mappings.count;
     child->mappings_known = parent->process->mappings_known;
     array_each (mapping, &parent->process->mappings) {
         struct mapping *copy = array_push(&child->mappings);
@@ -131,7 +141,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
 static void apply_name(struct machine *machine, const struct record *record)
 {
     enter_thread(machine, record->pid, record->tid)->name =
-        intern_text(&machine->objects->names, record->thread_name);
+        objects_name(machine->objects, record->thread_name);
     if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
         struct process *process = machine_process(machine, record->pid);
         start_new_life(machine, process);
@@ -177,11 +187,28 @@ static void insert_mapping(struct process *process, const struct mapping *added)
     process->mappings.count = process->mappings.count - (last - first) + count;
 }
 
+/* Unmapping is never announced. Private data is the least loss: its addresses still tell it apart.
+ */
+static void drop_private_data(struct machine *machine, struct process *process)
+{
+    size_t kept = 0;
+    array_each (mapping, &process->mappings)
+        if ((mapping->protection & PROT_EXEC) || (mapping->flags & MAP_SHARED) ||
+            mapping->object->mapped_end)
+            process->mappings.items[kept++] = *mapping;
+    if (kept > MAX_MAPPINGS_OF_A_PROCESS / 2)
+        kept = 0;
+    process->mappings_known &= kept > 0;
+    machine->dropped_mappings += process->mappings.count - kept;
+    machine->mapping_count -= process->mappings.count - kept;
+    process->mappings.count = kept;
+}
+
 static void apply_mmap(struct machine *machine, const struct record *record)
 {
     const struct mmap_record *map = &record->mmap;
     bool in_kernel = record_is_from_kernel_mode(record);
-    const struct mapping mapping = {
+    struct mapping mapping = {
         .start = map->start,
         .end = map->start + MIN(map->length, UINT64_MAX - map->start),
         .offset = map->offset,
@@ -192,12 +219,23 @@ static void apply_mmap(struct machine *machine, const struct record *record)
     };
     if (mapping.end == mapping.start)
         return;
-    if (map->protection & PROT_EXEC) {
+    struct process *process = in_kernel ? &machine->kernel : machine_process(machine, record->pid);
+    if (process->mappings.count >= MAX_MAPPINGS_OF_A_PROCESS)
+        drop_private_data(machine, process);
+    bool is_untracked = mapping.object == &machine->objects->untracked;
+    machine->dropped_mappings += is_untracked || machine->mapping_count >= MAX_MAPPINGS;
+    if (machine->mapping_count >= MAX_MAPPINGS)
+        return;
+    if (is_untracked) {
+        mapping.flags = MAP_PRIVATE;
+    } else if (map->protection & PROT_EXEC) {
         mapping.object->mapped_by = record->pid;
         mapping.object->mapped_start = mapping.start;
         mapping.object->mapped_end = mapping.end;
     }
-    insert_mapping(in_kernel ? &machine->kernel : machine_process(machine, record->pid), &mapping);
+    machine->mapping_count -= process->mappings.count;
+    insert_mapping(process, &mapping);
+    machine->mapping_count += process->mappings.count;
 }
 
 void machine_apply(struct machine *machine, const struct record *record)

@@ -20,6 +20,11 @@ struct process {
     size_t recent[2]; /* the last code and data mappings found */
 };
 
+struct process_entry {
+    uint64_t key; /* the pid */
+    struct process *process;
+};
+
 struct thread {
     uint64_t key; /* the tid */
     uint32_t pid;
@@ -36,6 +41,8 @@ struct machine {
     struct process kernel;
     struct process *recent_process;
     uint32_t lives;
+    size_t mapping_count;
+    uint64_t dropped_mappings;
     /* Samples may trail an exit, so a thread is forgotten only many exits later. */
     uint32_t exited_tids[EXITS_REMEMBERED];
     uint64_t exit_count;
@@ -43,6 +50,8 @@ struct machine {
 
 void machine_init(struct machine *machine, struct objects *objects);
 void machine_deinit(struct machine *machine);
+/* True once it follows more threads than any machine runs; records should then stop coming. */
+bool machine_is_overrun(const struct machine *machine);
 void machine_apply(struct machine *machine, const struct record *record);
 /* Whether a thread's name or a mapping is just as the record says. */
 bool machine_knows(struct machine *machine, const struct record *record);

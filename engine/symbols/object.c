@@ -4,6 +4,9 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* doc/limits.md states these. */
+enum { MAX_OBJECTS_OF_A_USE = 1 << 15, MAX_NAMES = 1 << 17, MAX_NAME_BYTES = 16 << 20 };
+
 struct identity_entry {
     struct {
         const char *path;
@@ -21,7 +24,7 @@ struct path_entry {
 
 void objects_init(struct objects *objects)
 {
-    *objects = (struct objects){0};
+    *objects = (struct objects){.untracked = {.path = "[untracked]", .kind = OBJECT_ANONYMOUS}};
     map_init_for(&objects->by_identity, struct identity_entry);
     map_init_for(&objects->by_path, struct path_entry);
     interner_init(&objects->names);
@@ -47,23 +50,37 @@ static enum object_kind kind_of(const char *path, bool in_kernel)
     return path[0] == '[' || !path[0] ? OBJECT_ANONYMOUS : OBJECT_FILE;
 }
 
-static struct path_entry *entry_for_path(struct objects *objects, const char *path)
+const char *objects_name(struct objects *objects, const char *text)
 {
-    path = intern_text(&objects->names, path);
-    return map_intern(&objects->by_path, &path, NULL);
+    bool has_room = objects->names.copies.count < MAX_NAMES && objects->names.size < MAX_NAME_BYTES;
+    return has_room ? intern_text(&objects->names, text) : interned_text(&objects->names, text);
+}
+
+static struct path_entry *entry_for_path(struct objects *objects, const char *path, bool may_add)
+{
+    path = may_add ? intern_text(&objects->names, path) : interned_text(&objects->names, path);
+    return path ? map_intern(&objects->by_path, &path, NULL) : NULL;
 }
 
 /* `maker` is the process that generates the code, or 0. */
 static struct object *intern(struct objects *objects, const struct mmap_record *map,
                              enum object_kind kind, uint32_t maker)
 {
+    size_t *count = &objects->counts[map->protection & PROT_EXEC ? 2 : !!(map->flags & MAP_SHARED)];
+    bool has_room =
+        *count < MAX_OBJECTS_OF_A_USE && objects->names.size < (size_t)2 * MAX_NAME_BYTES;
     struct path_entry *named =
-        entry_for_path(objects, kind == OBJECT_KERNEL ? KERNEL_PATH : map->path);
+        entry_for_path(objects, kind == OBJECT_KERNEL ? KERNEL_PATH : map->path, has_room);
+    if (!named)
+        return &objects->untracked;
     const struct identity_entry wanted = {
         .key = {named->key, map->major, map->minor, map->inode, map->generation,
                 hash_bytes(&map->build_id, sizeof(map->build_id)), maker}};
+    if (!has_room && !map_find(&objects->by_identity, &wanted.key))
+        return &objects->untracked;
     struct identity_entry *entry = map_intern(&objects->by_identity, &wanted.key, NULL);
     if (!entry->object) {
+        ++*count;
         entry->object = allocate(1, sizeof(*entry->object));
         *entry->object = (struct object){
             .path = named->key,
@@ -106,7 +123,10 @@ struct object *objects_intern_for(struct objects *objects, const struct mmap_rec
 
 void objects_set_build_id(struct objects *objects, const char *path, const struct build_id *id)
 {
-    struct path_entry *named = entry_for_path(objects, path);
+    struct path_entry *named =
+        objects_name(objects, path) ? entry_for_path(objects, path, false) : NULL;
+    if (!named)
+        return;
     if (!named->last_mapped)
         named->build_id = *id;
     else if (!named->last_mapped->build_id.size)

@@ -44,10 +44,14 @@ struct objects {
     struct map by_identity, by_path;
     struct interner names;
     const struct object *kernel;
+    size_t counts[3]; /* of private data, shared data and code, so that none crowds out another */
+    struct object untracked; /* stands for all those past the limit */
 };
 
 void objects_init(struct objects *objects);
 void objects_deinit(struct objects *objects);
+/* Interns a text; NULL for a new one once there is no room. */
+const char *objects_name(struct objects *objects, const char *text);
 struct object *objects_intern(struct objects *objects, const struct mmap_record *map,
                               bool in_kernel);
 /* The same for user space, but the code that a process generates is an object of its own. */

@@ -2,6 +2,7 @@
 import glob
 import json
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LINESCOPE_BUILD", ROOT / "build"))
 LINESCOPE = BUILD / "linescope"
+SANITIZER = os.environ.get("LINESCOPE_SANITIZER")
 TIMEOUT = 60
+
+
+def memory_cap():
+    """For `preexec_fn`: 1 GiB of data. A sanitizer's shadow memory leaves no room for a cap."""
+    if not SANITIZER:
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
 
 def run(*arguments, status=0, program=LINESCOPE, **options):
@@ -20,7 +28,7 @@ def run(*arguments, status=0, program=LINESCOPE, **options):
                           timeout=TIMEOUT, **options)
     done.out = done.stdout.decode(errors="replace")
     done.err = done.stderr.decode(errors="replace")
-    assert done.returncode == status, done.err
+    assert status in (done.returncode, None), done.err
     return done
 
 

@@ -207,7 +207,7 @@ def test_narrowing_that_leaves_nothing(me):
         screen.wait_for("No samples are left after narrowing")
         screen.command("tid all")
         screen.command(f"cpu {min(os.sched_getaffinity(0))}")
-        screen.wait_for("Narrowing may have left out the other side")
+        screen.wait_for("[cpu", "false sharing")
 
 
 def test_spool_too_small_for_the_target(me):

@@ -1,0 +1,145 @@
+"""Past each limit of doc/limits.md: a clear message, quickly, and within 1 GiB."""
+import os
+import struct
+
+import pytest
+
+import perfdata
+from perfdata import CODE, HEAP, L1_LOAD, LOCAL_HITM, Event, Recording
+from support import memory_cap, notes, report, run
+
+TIMER = Event(fields=("ip", "tid", "time", "cpu", "period", "raw"), name="cpu-clock", type=1,
+              config=0)
+UPDATE_THAT_STALLS = 1 | 2 | 8
+MILLISECOND = 10**6
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "perf.data"
+
+
+def capped(path, *flags):
+    return report(*flags, path, preexec_fn=memory_cap)
+
+
+def timer_sample(pid, tid, cpu, time, address):
+    return struct.pack("<IHHQIIQI4xQIIHHHHQiHH", perfdata.SAMPLE, perfdata.USER, 80, CODE, pid, tid,
+                       time, cpu, MILLISECOND, 28, 0x5043534c, 1, 0, 1, 16, address, 0, 8,
+                       UPDATE_THAT_STALLS)
+
+
+def test_short_threads_past_the_bound_keep_their_line_and_its_counts(path):
+    count = 200_000
+    samples = (timer_sample(100, 1000 + number // 4 * 2 + number % 2, number % 2,
+                            perfdata.START + (number + 1) * MILLISECOND, HEAP)
+               for number in range(count))
+    result = capped(Recording([TIMER]).process().write(path, samples))
+    (line,) = result["lines"]
+    assert (line["samples"], line["share"], line["verdict"]) == (count, 1, "true")
+    assert [access["samples"] for access in line["accesses"]] == [count]
+    assert 1000 < len(line["tids"]) <= 65536 and max(line["tids"]) == 1000 + count // 2 - 1
+    assert "the threads and callers of" in notes(result)
+
+
+def test_narrowing_to_a_thread_keeps_the_other_side_without_its_time(path):
+    samples = (timer_sample(100, 100 + number % 4, number % 4,
+                            perfdata.START + (number + 1) * MILLISECOND,
+                            HEAP + number % 2 * 8 + number % 4 // 2 * 64) for number in range(400))
+    result = report("--show-all", "--tid", 101, Recording([TIMER]).process().write(path, samples))
+    (line,) = result["lines"]
+    assert (line["verdict"], line["share"], line["tids"]) == ("false", 1, [100, 101])
+    assert [access["samples"] for access in line["accesses"]] == [0, 100]
+    assert (result["totals"]["samples"], result["totals"]["stores"]) == (100, 100)
+
+
+def test_only_cold_lines_are_evicted(path):
+    def samples():
+        for number in range(400_000):
+            is_hot = number % 40 < 8
+            address = HEAP + number % 2 * 8 if is_hot else HEAP + 4096 + number // 8 * 64
+            yield timer_sample(100, 100 + number % 2, number % 2,
+                               perfdata.START + (number + 1) * MILLISECOND, address)
+    result = capped(Recording([TIMER]).process().write(path, samples()))
+    assert [(line["samples"], line["verdict"]) for line in result["lines"]] == [(80_000, "false")]
+    assert result["totals"]["evicted_lines"] > 20_000
+    assert "cold lines were forgotten" in notes(result)
+
+
+def test_a_million_and_more_contended_lines(path):
+    made = Recording().process(heap_size=1 << 30).fight(rounds=2000)
+    pack = made.sample_packer()
+    more = (pack(CODE, 100, 100, made.time + number, HEAP + 64 * number, 1, 0, 1, 9, LOCAL_HITM, 0)
+            for number in range(1, 1_200_000))
+    result = capped(made.write(path, more))
+    assert [(line["local_hitm"], line["verdict"]) for line in result["lines"]] == [(4000, "false")]
+    assert result["totals"]["local_hitm"] == 4000 + 1_200_000 - 1
+    assert "cold lines were forgotten" in notes(result)
+
+
+def test_many_processes_leave_an_early_line_its_identity(path):
+    made = Recording().process().fight()
+    for pid in range(1000, 41000):
+        made.sample(pid, addr=HEAP, data_src=L1_LOAD)
+    (line,) = capped(made.fight().write(path))["lines"]
+    assert (line["local_hitm"], line["pids"]) == (80, [100])
+
+
+def test_forks_of_a_process_with_many_mappings(path):
+    made = Recording().process()
+    for number in range(20_000):
+        made.mmap(100, (1 << 40) + number * 8192, 4096)
+    for pid in range(1000, 11000):
+        made.fork(pid, 100)
+    result = capped(made.fight().write(path))
+    assert result["lines"][0]["verdict"] == "false" and "mappings were forgotten" in notes(result)
+
+
+def test_more_files_and_mappings_than_are_kept(path):
+    made = Recording().process()
+    for number in range(140_000):
+        made.mmap(100, (1 << 40) + number * 8192, 4096, f"/tmp/{number}", inode=number + 1000)
+    result = capped(made.fight().write(path))
+    assert result["lines"][0]["accesses"][0]["object"] == "server"
+    assert "mappings were forgotten" in notes(result)
+
+
+def test_more_threads_than_any_machine_runs(path):
+    made = Recording().process().fight()
+    pack = made.sample_packer()
+    more = (pack(CODE, pid, pid, made.time + pid, HEAP, 1, 0, 1, 9, L1_LOAD, 0)
+            for pid in range(1000, 700_000))
+    result = capped(made.write(path, more))
+    assert result["lines"] and "half a million threads" in notes(result)
+
+
+def test_data_that_unpacks_without_end(path):
+    made = Recording().process().fight()
+    made.records += made.compressed([bytes([68]) * 0x4444 * 4000], piece=60000) * 999
+    result = capped(made.write(path))
+    assert result["lines"] and "10,000 times its size" in notes(result)
+
+
+@pytest.mark.parametrize("kind", ["fifo", "device", "folder"])
+def test_a_recorded_path_that_is_no_file_costs_only_names(path, tmp_path, kind):
+    os.mkfifo(tmp_path / "fifo")
+    target = {"fifo": tmp_path / "fifo", "device": "/dev/zero", "folder": tmp_path}[kind]
+    made = Recording().process()
+    made.mmap(100, CODE, 1 << 16, target, code=True)
+    (line,) = capped(made.fight().write(path))["lines"]
+    assert (line["verdict"], line["accesses"][0]["symbol"]) == ("false", None)
+
+
+def test_a_cpu_number_and_a_chain_beyond_all_bounds(path):
+    made = Recording([Event(fields=(*perfdata.C2C_FIELDS, "chain"))]).process()
+    made.fight(chain=[CODE + depth for depth in range(8000)])
+    made.sample(cpu=2**32 - 2, addr=HEAP, data_src=LOCAL_HITM)
+    (line,) = capped(made.write(path))["lines"]
+    assert len(line["accesses"][0]["chains"][0]["frames"]) == 127
+
+
+@pytest.mark.parametrize("made, cause", [
+    (Recording(attr_size=5000), "5016 bytes"), (Recording(cpus=100_000), "CPU")])
+def test_a_header_beyond_all_bounds_is_named(path, made, cause):
+    done = run("report", made.process().fight().write(path), status=None, preexec_fn=memory_cap)
+    assert done.returncode in (0, 1) and cause in done.err + done.out

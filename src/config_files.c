@@ -240,7 +240,8 @@ static void run_layer(struct config *config, enum layer layer, const char *name,
         (layer == LAYER_KEYMAP ? replace_keymap : replace_theme)(config, script);
         config->layer = LAYER_USER;
         free(config->names[layer]);
-        config->names[layer] = copy_text(name);
+        config->names[layer] =
+            copy_text(strchr(name, '/') ? script->name : base_name(script->name));
     }
     config->loading_name = outer_name;
 }

@@ -23,33 +23,38 @@ static void add_tabs(struct segments *tabs, const struct workbench *workbench, b
     }
 }
 
-static void add_notes(struct segments *segments, const struct snapshot *snapshot)
+/* How many notes the Summary has: in words where there is room, else as a number in its tab. */
+static void add_notes(struct segments *tabs, const struct snapshot *snapshot)
 {
-    if (snapshot->notes.count && snapshot->lines.count)
-        add_segment(
-            segments, 3, STYLE_NOTE,
-            format_text("(%zu note%s)", snapshot->notes.count, plural(snapshot->notes.count)))
-            ->action = ACTION_VIEW_SUMMARY;
+    size_t count = snapshot->lines.count ? snapshot->notes.count : 0;
+    char *words = format_text("(%zu note%s)", count, plural(count));
+    bool has_room = segments_width(tabs, SEGMENT_GAP) + text_width(words) < COLS;
+    if (count && has_room)
+        add_segment(tabs, 2, STYLE_NOTE, copy_text(words))->action = ACTION_VIEW_SUMMARY;
+    free(words);
+    slice_each (tab, tabs->items, count && !has_room ? tabs->count : 0) {
+        if (tab->action != ACTION_VIEW_SUMMARY)
+            continue;
+        char *marked = format_text("%s (%zu)", tab->text, count);
+        free(tab->text);
+        tab->text = marked;
+        tab->style = tab->style == STYLE_TAB ? STYLE_NOTE : tab->style;
+    }
 }
 
-/* False if there was no room to mention the notes. */
-static bool draw_tabs(struct workbench *workbench)
+static void draw_tabs(struct workbench *workbench)
 {
-    struct segments tabs = {0}, notes = {0};
+    struct segments tabs = {0};
     add_tabs(&tabs, workbench, false);
-    if (segments_width(&tabs, 1) > COLS) {
+    add_notes(&tabs, workbench->snapshot);
+    if (segments_width(&tabs, 1) > COLS + 1) {
         segments_deinit(&tabs);
         add_tabs(&tabs, workbench, true);
-    }
-    add_notes(&notes, workbench->snapshot);
-    bool has_room = segments_width(&tabs, 1) + segments_width(&notes, 1) <= COLS;
-    segments_deinit(&notes);
-    if (has_room)
         add_notes(&tabs, workbench->snapshot);
+    }
     int gap = segments_width(&tabs, SEGMENT_GAP) <= COLS + 1 ? SEGMENT_GAP : 1;
-    drop_until_within(&tabs, COLS - 1 + gap, gap);
-    draw_segments(workbench, 1, 1, gap, &tabs);
-    return has_room;
+    drop_until_within(&tabs, COLS + gap, gap);
+    draw_segments(workbench, 1, segments_width(&tabs, gap) < COLS + gap, gap, &tabs);
 }
 
 static void add_narrowing(struct segments *crumbs, const struct workbench *workbench)
@@ -98,15 +103,13 @@ static char *describe_path(const struct workbench *workbench)
 }
 
 /* It takes a row only when there is more to say than the tabs do. */
-static bool draw_breadcrumb(struct workbench *workbench, int row, bool with_notes)
+static bool draw_breadcrumb(struct workbench *workbench, int row)
 {
     struct segments crumbs = {0};
     add_segment(&crumbs, 2, STYLE_HEADING, describe_path(workbench))->action = ACTION_BACK;
     if (workbench->snapshot)
         add_narrowing(&crumbs, workbench);
     add_filter(&crumbs, workbench_top(workbench));
-    if (with_notes && workbench->snapshot)
-        add_notes(&crumbs, workbench->snapshot);
     if (crumbs.count == 1 && workbench->depth == 1) {
         segments_deinit(&crumbs);
         return false;
@@ -119,17 +122,16 @@ static bool draw_breadcrumb(struct workbench *workbench, int row, bool with_note
 void workbench_draw(struct workbench *workbench)
 {
     int footer = footer_height(workbench), top = 1;
-    bool has_mentioned_notes = true;
     erase();
     workbench->buttons.count = 0;
     if (LINES > footer)
         draw_header(workbench);
     if (workbench->snapshot && LINES >= HEIGHT_FOR_TABS) {
-        has_mentioned_notes = draw_tabs(workbench);
+        draw_tabs(workbench);
         top++;
     }
     if (LINES >= HEIGHT_FOR_BREADCRUMB)
-        top += draw_breadcrumb(workbench, top, !has_mentioned_notes);
+        top += draw_breadcrumb(workbench, top);
     workbench->view_area = (struct area){top, MAX(LINES - top - footer, 0), COLS};
     view_draw(workbench_view(workbench), workbench_top(workbench), &workbench->scene,
               workbench->view_area);

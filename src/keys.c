@@ -117,13 +117,15 @@ static struct input read_after_escape(void)
 static struct input read_character(int byte)
 {
     mbstate_t state = {0};
-    for (; byte >= 0 && byte <= UCHAR_MAX; byte = next_byte(SEQUENCE_DELAY_MS)) {
-        wchar_t character;
-        size_t length = mbrtowc(&character, &(char){(char)byte}, 1, &state);
-        if (length != (size_t)-2)
-            return key_input(length == 1 && character < META_KEY ? character : 0);
+    wchar_t character;
+    size_t length = mbrtowc(&character, &(char){(char)byte}, 1, &state);
+    while (length == (size_t)-2 && (byte = next_byte(SEQUENCE_DELAY_MS)) != ERR) {
+        length =
+            byte > UCHAR_MAX ? (size_t)-1 : mbrtowc(&character, &(char){(char)byte}, 1, &state);
+        if (length == (size_t)-1)
+            ungetch(byte); /* it starts the next key */
     }
-    return ignored;
+    return key_input(length == 1 && character < META_KEY ? character : 0);
 }
 
 struct input read_input(void)

@@ -5,6 +5,9 @@
 
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
+
+enum { FOREGROUND_POLL_MICROSECONDS = 100000 };
 
 static sigset_t set_of(const int *numbers, size_t count)
 {
@@ -19,7 +22,7 @@ static void announce_command(const struct workbench *workbench)
 {
     const struct snapshot *newest = workbench_newest(workbench);
     if (newest && newest->capture.command_pid)
-        tell("%s runs on, unsampled, until `fg`.", newest->title);
+        tell("%s runs on, unsampled, until `fg` or `bg`.", newest->title);
 }
 
 /* Returns once the process is continued. */
@@ -36,16 +39,19 @@ static void stop_process(struct workbench *workbench)
         session_resume(workbench->session);
 }
 
-/* The shell's `kill` continues a stopped job in the background, where the terminal is not ours. */
 static bool is_told_to_end(void)
 {
     sigset_t pending;
     sigpending(&pending);
-    return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+           sigismember(&pending, SIGHUP);
 }
 
+/* After `bg` or `kill`, touching the terminal would stop us with the watchpoints armed. */
 static void take_back(struct workbench *workbench)
 {
+    while (terminal_is_in_background(&workbench->terminal) && !is_told_to_end())
+        usleep(FOREGROUND_POLL_MICROSECONDS); /* no signal need come with `fg` */
     workbench->quits |= is_told_to_end();
     if (!workbench->quits)
         terminal_take_back(&workbench->terminal);

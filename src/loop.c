@@ -51,6 +51,14 @@ static void handle_signal(struct workbench *workbench, int signal)
         workbench->quits = true;
 }
 
+/* What a script had to say stays. */
+static void finish_export(struct workbench *workbench)
+{
+    char *message = workbench->message.message;
+    append_text(message, sizeof(workbench->message.message), "%s%s", *message ? ". " : "",
+                file_job_finish(&workbench->export_job)->message);
+}
+
 /* Gives the milliseconds until it is due again, or -1. */
 static int refresh_processes(struct workbench *workbench, uint64_t *due)
 {
@@ -103,6 +111,6 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
         if (watched[SNAPSHOTS].revents)
             workbench_receive_snapshot(workbench);
         if (watched[EXPORTS].revents)
-            workbench->message = *file_job_finish(&workbench->export_job);
+            finish_export(workbench);
     }
 }

@@ -35,9 +35,10 @@ void print_page(FILE *out, const struct page *page)
 
 void flush_page(FILE *out, struct page *page)
 {
+    int width = page->width;
     print_page(out, page);
     page_deinit(page);
-    page_init(page, page->width);
+    page_init(page, width);
 }
 
 /* With no row, prints the titles. */

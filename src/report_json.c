@@ -19,8 +19,8 @@ static json_t *chain_value(const struct chain *chain)
                                                 text_value(frame->source), "object",
                                                 text_value(frame->object)));
     }
-    return json_pack("{sf so so}", "share", chain->share, "samples", count_value(chain->samples),
-                     "frames", frames);
+    return json_pack("{sf so sb so}", "share", chain->share, "samples", count_value(chain->samples),
+                     "cut", chain->is_cut, "frames", frames);
 }
 
 static json_t *access_value(const struct sheet *sheet, const struct line *line,

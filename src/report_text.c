@@ -34,7 +34,8 @@ static void print_lines(FILE *out, struct page *page, const struct sheet *sheet,
         page_line_story(page, sheet->snapshot, line, STORY_HEIGHT);
         page_line(page, STYLE_PLAIN, "");
         flush_page(out, page);
-        add_access_rows(&table, sheet, line, false, true);
+        add_access_rows(&table, sheet, line, false,
+                        options->opens_chains || sheet->snapshot->evidence == EVIDENCE_HARDWARE);
         print_table(out, &table, sheet, options);
     }
 }

@@ -113,15 +113,22 @@ void terminal_deinit(struct terminal *terminal)
 void terminal_lend(struct terminal *terminal)
 {
     terminal_set_mouse(terminal, false);
-    endwin();
+    if (!isendwin())
+        endwin();
     crash_guard_set_reset("");
+}
+
+bool terminal_is_in_background(const struct terminal *terminal)
+{
+    pid_t foreground = tcgetpgrp(fileno(terminal->keys));
+    return foreground > 0 && foreground != getpgrp();
 }
 
 void terminal_take_back(struct terminal *terminal)
 {
     prepare_for_crash(terminal);
-    reset_prog_mode();
     terminal_resize();
+    refresh();
 }
 
 void terminal_set_mouse(struct terminal *terminal, bool is_wanted)

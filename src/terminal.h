@@ -17,6 +17,7 @@ void terminal_deinit(struct terminal *terminal);
 /* Between these two the terminal is as it was before, for a shell or an editor. */
 void terminal_lend(struct terminal *terminal);
 void terminal_take_back(struct terminal *terminal);
+bool terminal_is_in_background(const struct terminal *terminal);
 void terminal_set_mouse(struct terminal *terminal, bool is_wanted);
 /* Also has the next drawing repaint everything. */
 void terminal_resize(void);

@@ -89,6 +89,7 @@ void workbench_return_to_picker(struct workbench *workbench)
         continue;
     workbench->scene.query.reset_at = workbench->sent_query.reset_at = 0;
     close_session(workbench);
+    memset(&workbench->scene.query.focus, 0, sizeof(workbench->scene.query.focus));
     workbench->scene.processes.time = 0;
 }
 

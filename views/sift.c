@@ -11,8 +11,7 @@ static bool occurs_in_row(const struct table *table, const struct sheet *sheet,
     char text[ROW_TEXT_SIZE], *end = text;
     slice_each (column, table->columns->items, table->columns->count) {
         struct cell cell;
-        if (column->flags & DECORATION || !column_is_shown(column, sheet) ||
-            column_visibility(table->choices, column) == VISIBLE_NEVER)
+        if (column->flags & DECORATION || !column_is_shown(column, sheet))
             continue;
         column_cell(column, sheet, row, &cell);
         size_t room = (size_t)(text + sizeof(text) - end);

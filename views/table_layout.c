@@ -178,7 +178,11 @@ static void draw_cells(struct table *table, const struct sheet *sheet, const str
         else
             set_text(&cell, placed->column->title);
         char *text = placed_text(placed, cell_text(&cell));
-        x = canvas_text(theme, y, x, is_selected ? STYLE_SELECTED : cell.style, text);
+        /* In reverse, a bar would read as the room that it leaves. */
+        bool keeps_style =
+            placed->column->flags & DECORATION && theme_reverses(theme, STYLE_SELECTED);
+        x = canvas_text(theme, y, x, is_selected && !keeps_style ? STYLE_SELECTED : cell.style,
+                        text);
         free(text);
     }
 }

@@ -136,6 +136,11 @@ unsigned theme_attributes(const struct theme *theme, enum style style)
     return look->attributes | (loses_background ? A_REVERSE : 0);
 }
 
+bool theme_reverses(const struct theme *theme, enum style style)
+{
+    return theme_attributes(theme, style) & A_REVERSE;
+}
+
 short theme_pair(const struct theme *theme, enum style style)
 {
     return (short)(theme->has_colour ? style + 1 : 0);

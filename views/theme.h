@@ -33,4 +33,5 @@ void look_describe(const struct look *look, char *buffer, size_t size);
 /* Once curses runs, and after any change. */
 void theme_apply(struct theme *theme);
 unsigned theme_attributes(const struct theme *theme, enum style style);
+bool theme_reverses(const struct theme *theme, enum style style);
 short theme_pair(const struct theme *theme, enum style style);

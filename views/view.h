@@ -21,15 +21,14 @@ struct scene {
     struct column_choices *column_choices;
     ARRAY(struct command_help) commands;
     const struct notes *config_problems;
-    const struct view *view_below;    /* the one that the open view covers */
-    struct query query;               /* changes to it reach the engine */
-    struct address_keys address_keys; /* for the Addresses view */
+    const struct view *view_below; /* the one that the open view covers */
+    struct query query;            /* changes to it reach the engine */
     struct process_list processes;
     int width, height; /* of the screen */
     uint64_t opened_line;
-    bool shows_chains;
+    struct address_keys address_keys; /* for the Addresses view */
+    bool shows_chains, shows_matches;
     struct pattern search;
-    bool shows_matches;
     struct menu menu;
     struct timeline_pane timeline;
     struct source_pane source;
@@ -41,10 +40,10 @@ struct scene {
     const struct view *view_to_open;
     char *closing_command; /* closes the view, then runs; the workbench frees it */
     uint32_t pid_to_attach;
+    bool restarts_capture;  /* records the same target anew, as `capture` now says */
     struct error message;   /* for the status line */
     const char *asks_text;  /* the label of a prompt to open, for the view's `type_text` */
     const char *first_text; /* what that prompt holds at first; or NULL */
-    bool restarts_capture;  /* records the same target anew, as `capture` now says */
     struct {
         const char *path; /* to open in the editor */
         int line;

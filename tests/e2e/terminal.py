@@ -19,12 +19,14 @@ def wait_until(condition, describe):
 class Terminal:
     """Runs a command, given as words or as a line for the shell, until the `with` ends."""
 
-    def __init__(self, command, width=80, height=24, cwd=None, locale="C.UTF-8"):
+    def __init__(self, command, width=80, height=24, cwd=None, locale="C.UTF-8", env=None):
         self.folder = tempfile.TemporaryDirectory()
         self.status_file = Path(self.folder.name, "status")
         if not isinstance(command, str):
             command = shlex.join(map(str, command))
-        script = (f"trap : INT; export LC_ALL={locale}; {command}; "
+        variables = {"LC_ALL": locale, "TERM": "tmux-256color", "NO_COLOR": "", **(env or {})}
+        exports = shlex.join(f"{name}={value}" for name, value in variables.items())
+        script = (f"trap : INT QUIT; export {exports}; {command}; "
                   f"echo $? >{self.status_file}.new; mv {self.status_file}.new {self.status_file}; "
                   "exec cat")
         self.tmux("set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";",
@@ -48,13 +50,43 @@ class Terminal:
 
     def press(self, *keys):
         for key in keys:
-            self.tmux("send-keys", key)
+            self.tmux("send-keys", "--", key)
             if key == "Escape":
                 time.sleep(0.1)  # or it would start an escape sequence with the next key
 
     def command(self, line):
-        self.tmux("send-keys", "-l", "--", f":{line}")
-        self.press("Enter")
+        self.type(f":{line}\r")
+
+    def type(self, text):
+        data = text if isinstance(text, bytes) else text.encode()
+        for start in range(0, len(data), 500):
+            self.tmux("send-keys", "-H", *data[start:start + 500].hex(" ").split())
+
+    def mouse(self, button, column, row, ending="M"):
+        self.type(f"\033[<{button};{column + 1};{row + 1}{ending}")
+
+    def click(self, text):
+        """Clicks on the first place that shows the text."""
+        lines = self.wait_for(text).splitlines()
+        row = next(number for number, line in enumerate(lines) if text in line)
+        for ending in "Mm":
+            self.mouse(0, lines[row].index(text), row, ending)
+
+    def state(self, *names):
+        """What tmux knows of the terminal, such as alternate_on."""
+        return self.tmux("display", "-p", " ".join(f"#{{{name}}}" for name in names)).strip()
+
+    def selected(self):
+        return next((line for line in self.screen().splitlines() if line.startswith("▸")), "")
+
+    def wait_selected(self, text):
+        wait_until(lambda: text in self.selected(), lambda: f"{text}:\n{self.screen()}")
+
+    def wait_for_order(self, *texts):
+        def in_order():
+            places = [self.screen().find(text) for text in texts]
+            return min(places) >= 0 and places == sorted(places)
+        wait_until(in_order, lambda: f"{texts}:\n{self.screen()}")
 
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)

@@ -151,6 +151,6 @@ def test_a_warning_about_the_file_can_be_read(tmp_path):
     path = Recording().process().fight().write(tmp_path / "perf.data")
     path.write_bytes(path.read_bytes()[:4000])
     with Terminal([LINESCOPE, path]) as terminal:
-        terminal.wait_for(FIRST, "notes)")
+        terminal.wait_for(FIRST, "7 Summary (")
         terminal.press("7")
         terminal.wait_for("The file is cut short")

@@ -20,14 +20,6 @@ def replay():
         yield screen
 
 
-def selected(screen):
-    return next((line for line in screen.screen().splitlines() if line.startswith("▸")), "")
-
-
-def wait_selected(screen, text):
-    wait_until(lambda: text in selected(screen), screen.screen)
-
-
 def first_row(screen):
     return screen.screen().splitlines()[3]
 
@@ -68,19 +60,19 @@ def test_columns_that_do_not_fit_scroll(replay):
 
 def test_selection_follows_its_row_through_sorting(replay):
     replay.press("j")
-    wait_selected(replay, "next_id")
+    replay.wait_selected("next_id")
     replay.press("I")
     replay.wait_for("Time▲")
-    assert first_row(replay) == selected(replay) and "next_id" in selected(replay)
+    assert first_row(replay) == replay.selected() and "next_id" in replay.selected()
     replay.press(">")
     replay.wait_for("Verdict▲")
-    assert "false" in first_row(replay) and "next_id" in selected(replay)
+    assert "false" in first_row(replay) and "next_id" in replay.selected()
     replay.press(">", ">")
     replay.wait_for("Data▲")
     assert "next_id" in first_row(replay)
     replay.press("<", "<", "<")
     replay.wait_for("Time▼")
-    assert "stats" in first_row(replay) and "next_id" in selected(replay)
+    assert "stats" in first_row(replay) and "next_id" in replay.selected()
 
 
 def test_selection_follows_its_row_as_live_shares_change(me):
@@ -91,7 +83,7 @@ def test_selection_follows_its_row_as_live_shares_change(me):
         first.kill()
         release(second)
         wait_until(lambda: "counters" in first_row(screen), screen.screen)
-        assert "total" in selected(screen)
+        assert "total" in screen.selected()
 
 
 def test_freeze_holds_the_screen_while_recording_goes_on(me):
@@ -153,7 +145,7 @@ def test_picker_attaches_and_takes_one_back(root, own_pids):
               f"exec {root.linescope}")
     with Terminal([*own_pids, "sh", "-c", script]) as screen:
         screen.wait_for("Pick a process", "asleep", "%")
-        wait_selected(screen, "false_atomic")
+        screen.wait_selected("false_atomic")
         screen.press("Enter")
         screen.wait_for("live", "false sharing")
         screen.press("q")

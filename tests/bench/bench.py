@@ -1,16 +1,19 @@
-"""bench.py [live] [files]: measures, prints each figure beside its target, and fails on a miss."""
+"""bench.py [PART...]: measures, prints each figure beside its target, and fails on a miss."""
 import sys
 
 import file_speed
+import harm
 import live_cost
+import soak
 from measure import Results
 
-PARTS = {"live": live_cost, "files": file_speed}
+PARTS = {"live": live_cost, "files": file_speed, "harm": harm, "soak": soak}
+ONLY_ON_REQUEST = {"soak"}
 
 
 def main(names):
     results = Results()
-    for name in names or PARTS:
+    for name in names or [name for name in PARTS if name not in ONLY_ON_REQUEST]:
         print(PARTS[name].__doc__)
         PARTS[name].measure(results)
     return 1 if results.missed else 0

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import support
+from interference import progress
 from live import NOBODY, User
 
 PAIRS = 11
@@ -54,7 +55,7 @@ def attached(user, pid):
 
 def rate_during(counters, wait):
     def units():
-        return sum(struct.unpack_from("q120xq", counters.read_bytes())), time.monotonic()
+        return progress(counters), time.monotonic()
     before, start = units()
     wait()
     after, end = units()
@@ -112,16 +113,21 @@ def measure_screen(results, user, who):
                  max(times) <= 30)
 
 
-def measure(results):
+def sampling_users(only_first=False):
     users = {"root": 0, "ordinary": NOBODY} if os.geteuid() == 0 else {"ordinary": os.geteuid()}
-    for who, uid in users.items():
+    for who, uid in list(users.items())[:1 if only_first else None]:
         user = User(uid)
         with user.folder:
             if refusal := user.refusal():
                 print(f"  skipped as {who}: {refusal}")
-                continue
-            for mode in MODES:
-                measure_loss(results, user, who, mode)
-            for name in "false_atomic", "switching", "many_threads":
-                measure_first_finding(results, user, who, name)
-            measure_screen(results, user, who)
+            else:
+                yield who, user
+
+
+def measure(results):
+    for who, user in sampling_users():
+        for mode in MODES:
+            measure_loss(results, user, who, mode)
+        for name in "false_atomic", "switching", "many_threads":
+            measure_first_finding(results, user, who, name)
+        measure_screen(results, user, who)

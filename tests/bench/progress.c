@@ -27,7 +27,11 @@ static void add_to_words(void)
 
 static void read_into_words(void)
 {
-    must(read(zeroes, words, sizeof(words) / 2) > 0, "read");
+    static long steps;
+    atomic_store_explicit(&words[0], -1, memory_order_relaxed);
+    must(read(zeroes, words, sizeof(words) / 2) == sizeof(words) / 2 && !words[0] &&
+             ++words[4] == ++steps,
+         "a wrong result");
 }
 
 /* Makes the line worth watching, and counts no progress itself. */

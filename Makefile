@@ -15,6 +15,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c tests/bench/*.c))
+SCRIPTED_KERNEL := $(BUILD)/tests/kernel/scripted.so
 ALL_C := $(sort $(shell find src views engine tests -name '*.[ch]'))
 
 .PHONY: all help demo test test-programs lint format bench demo-recording \
@@ -54,7 +55,11 @@ $(WORKLOADS): $(BUILD)/%: %.c tests/workloads/workload.h
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) -O2 -g $< -o $@
 
-test-programs: $(BUILD)/linescope $(UNIT_TESTS) $(WORKLOADS)
+$(SCRIPTED_KERNEL): $(wildcard tests/kernel/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O2 -g -shared -fPIC $(filter %.c,$^) -o $@
+
+test-programs: $(BUILD)/linescope $(UNIT_TESTS) $(WORKLOADS) $(SCRIPTED_KERNEL)
 
 # Packages are installed before a second make looks for them.
 BUILD_NOW = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$$(nproc))

@@ -31,11 +31,12 @@ struct capture_options {
     struct event_options events;
     enum call_graph call_graph;
     bool without_breakpoints;
-    bool without_copies;        /* of the binaries; only a recording to a file makes any */
-    uint32_t rate;              /* samples per second of a thread's run time; 0 for the default */
-    uint64_t duration;          /* nanoseconds; 0 for no limit */
-    uint64_t max_size;          /* bytes; 0 for no limit on a file, or the default for a live run */
-    char *const *own_arguments; /* stored in the recording */
+    bool without_copies; /* of the binaries; only a recording to a file makes any */
+    uint32_t rate;       /* samples per second of a thread's run time; 0 for the default */
+    uint64_t duration;   /* nanoseconds; 0 for no limit */
+    uint64_t max_size;   /* bytes; 0 for no limit on a file, or the default for a live run */
+    struct capture *predecessor; /* ends, and hands its target over; or NULL */
+    char *const *own_arguments;  /* stored in the recording */
 };
 
 enum capture_state {
@@ -51,9 +52,9 @@ struct capture_status {
     enum capture_state state;
     struct error error; /* when refused or failed: the cause and its fix */
     char title[96];
-    uint32_t rate;
-    double duty; /* the part of the time in which samples are taken */
-    double cost; /* an estimate of the part of its time that the target loses */
+    uint32_t rate; /* of the timer; 0 without it */
+    double duty;   /* the part of the time in which samples are taken */
+    double cost;   /* an estimate of the part of its time that the target loses */
     /* CPUs that the target kept busy lately; negative until measured. */
     double busy_cpus, user_cpus;
     bool is_stopped;      /* by a signal or a debugger */
@@ -71,7 +72,8 @@ struct capture_status {
 /* Whether the kernel lets this user sample at all; if not, why, and the command that helps. */
 bool may_sample_at_all(struct error *error);
 
-struct capture;
+/* Whether the kernel grants the events. Leaves any running capture alone. */
+bool capture_can_start(const struct capture_options *options, struct error *error);
 
 /* Never fails as such: the status tells. `options` must outlive the capture. */
 struct capture *capture_to_file(const struct capture_options *options, const char *path);
@@ -83,7 +85,11 @@ void capture_destroy(struct capture *capture);
 void capture_watch(struct capture *capture, uint32_t pid, uint64_t address);
 /* When this returns from a pause, no breakpoint is armed until the pause ends. */
 void capture_pause(struct capture *capture, bool paused);
+/* With metrics in the options, those are counted throughout. Call it where the catalog is used. */
+void capture_count_metrics(struct capture *capture, bool counts);
 /* Becomes readable when the capture has ended. */
 int capture_end_fd(const struct capture *capture);
 struct capture_status capture_status(struct capture *capture);
 void capture_add_notes(struct capture *capture, struct notes *notes);
+/* Puts what was requested and granted, the attempts and the metrics beside any recorded events. */
+void capture_add_events(struct capture *capture, struct event_results *results);

@@ -129,6 +129,7 @@ static void describe_capture(struct session *session, struct snapshot *snapshot)
     if (target->command && target->output == OUTPUT_KEPT)
         snapshot->command_output = snapshot_own(snapshot, capture_output(session->capture));
     capture_add_notes(session->capture, &snapshot->notes);
+    capture_add_events(session->capture, &snapshot->events);
     if (!recording_is_whole(&session->run.workspace.recording))
         notes_add(&snapshot->notes, "The oldest records have gone, so saving, narrowing and "
                                     "regrouping cover only the newest. --max-size keeps more.");

@@ -20,6 +20,17 @@ COMMAND(save)
     return true;
 }
 
+COMMAND(event)
+{
+    return *rest ? events_switch_to(&workbench->scene, rest, error)
+                 : fail(error, "give a spec, or default");
+}
+
+COMMAND(rate)
+{
+    return events_set_rate(&workbench->scene, rest, error);
+}
+
 static bool write_export(struct workbench *workbench, enum export_format format, const char *path,
                          bool replaces, struct error *error)
 {
@@ -168,6 +179,8 @@ static const struct {
     int argument;
 } commands[] = {
     {{"save [FILE]", "Save the run as perf.data"}, save, 0},
+    {{"event SPEC|default", "Record anew, with these events"}, event, 0},
+    {{"rate HZ", "Record anew, at this rate"}, rate, 0},
     {{"export [FORMAT] FILE", "Write the view as text, json, csv or folded"}, export, false},
     {{"export! [FORMAT] FILE", "The same, over a file that exists"}, export, true},
     {{"search REGEX", "Go to a match"}, search, 0},

@@ -76,6 +76,8 @@ static int run_command(struct options *options)
         puts("linescope " LINESCOPE_VERSION);
     else if (options->screen.prints_config)
         return print_config(&options->screen);
+    else if (options->inspector.lists_memory_events)
+        print_memory_events(options->session.capture.events.catalog);
     else
         return subcommands[options->command]->run(options);
     return EXIT_DONE;

@@ -169,6 +169,7 @@ bool settle_source(struct options *options, struct error *error)
     }
     if (target->pids.count && target->cgroup)
         return fail(error, "give either -p or -G");
+    target->all_processes |= session->capture.events.cpus.count && !target_is_given(target);
     if (options->command != COMMAND_WORKBENCH && !target_is_given(target))
         return fail(error, "say what to sample: -p PID, -a, -G CGROUP or -- COMMAND");
     return true;
@@ -179,6 +180,7 @@ bool options_init(struct options *options, int count, char **arguments, struct e
     *options = (struct options){
         .output_path = "perf.data", .fail_above = -1, .session.capture.own_arguments = arguments};
     query_init(&options->query);
+    event_options_init(&options->session.capture.events);
     for (enum address_key key = 0; key < ADDRESS_KEY_COUNT; key++)
         options->address_keys.items[options->address_keys.count++] = (uint8_t)key;
     for (enum command command = COMMAND_DEMO; command < COMMAND_COUNT; command++)
@@ -189,12 +191,14 @@ bool options_init(struct options *options, int count, char **arguments, struct e
     if (!parse_flags(options, count - skipped, arguments + skipped, error))
         return false;
     const struct subcommand *command = subcommands[options->command];
-    return options->wants_help || options->wants_version || !command->settle ||
-           command->settle(options, error);
+    if (options->wants_help || options->wants_version || options->inspector.lists_memory_events)
+        return true;
+    return (!command->settle || command->settle(options, error)) && settle_events(options, error);
 }
 
 void options_deinit(struct options *options)
 {
     array_free(&options->session.capture.target.pids);
+    event_options_deinit(&options->session.capture.events);
     query_deinit(&options->query);
 }

@@ -54,6 +54,11 @@ static int run_record(struct options *options)
     capture_finish(capture);
 
     struct capture_status status = capture_status(capture);
+    struct event_results events = {0};
+    capture_add_events(capture, &events);
+    tell_events(&events, options->inspector.verbosity);
+    print_metrics(stderr, &events.metrics);
+    event_results_deinit(&events);
     int exit_status = conclude_capture(&status, &capture_options->target);
     if (exit_status == EXIT_DONE) {
         tell_outcome(capture, &status, options->output_path);

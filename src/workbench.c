@@ -79,7 +79,10 @@ static bool open_session(struct workbench *workbench, struct error *error)
 
 void workbench_restart_capture(struct workbench *workbench)
 {
+    struct capture_options *capture = workbench->scene.capture;
+    capture->predecessor = session_capture(workbench->session);
     replace_session(workbench, &workbench->message);
+    capture->predecessor = NULL;
 }
 
 void workbench_return_to_picker(struct workbench *workbench)
@@ -138,6 +141,7 @@ static void workbench_deinit(struct workbench *workbench)
     workbench_forget_zooms(workbench);
     pattern_deinit(&workbench->scene.search);
     menu_deinit(&workbench->scene.menu);
+    events_pane_deinit(&workbench->scene.events);
     array_free(&workbench->scene.commands);
     array_free(&workbench->buttons);
     free(workbench->typing.pattern);

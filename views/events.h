@@ -1,7 +1,7 @@
-/* The actions and state of the Events view. */
+/* The actions and state of the Events view, its browser and its spec editor. */
 #pragma once
 
-#include "engine/support.h"
+#include "engine/events.h"
 
 /* As in views/action.h. */
 #define EVENTS_ACTIONS(X)                                                       \
@@ -11,7 +11,35 @@
     X(USE_EVENT, "use-event", "use", "Switch the live recording to the event")  \
     X(SET_RATE, "set-rate", "rate", "Change the rate of the live recording")
 
-/* Part of the scene; it starts zeroed and owns no memory. */
-struct events_pane {
-    uint64_t selected;
+/* Which events of a tree show their fields, by their place in it. */
+struct unfolding {
+    bool is_open_at_first;
+    struct id_list toggled, with_zeroes;
 };
+
+/* Part of the scene; it starts zeroed. */
+struct events_pane {
+    struct unfolding unfolding;
+    bool asks_rate; /* the prompt is for that, rather than for a spec */
+
+    char spec[MAX_SPEC_LENGTH + 1]; /* in the editor */
+    bool is_valid;
+    struct syntax_error fault;
+    struct event_results draft;
+    struct unfolding draft_unfolding;
+};
+
+void events_pane_deinit(struct events_pane *pane);
+
+struct scene;
+struct view;
+extern const struct view event_browser_view, event_spec_view;
+
+/* These start the live recording anew. The spec "default" is the machine's own choice. */
+bool events_switch_to(struct scene *scene, const char *spec, struct error *error);
+bool events_set_rate(struct scene *scene, const char *text, struct error *error);
+
+const char *event_state_name(enum event_state state);
+void append_metric_name(char *buffer, size_t size, const struct metric_report *metric);
+void append_metric_value(char *buffer, size_t size, const struct metric_report *metric,
+                         double value);

@@ -93,7 +93,7 @@ struct view {
     bool follows_end; /* a page that grows */
 };
 
-enum { VIEW_COUNT = 15 };
+enum { VIEW_COUNT = 17 };
 extern const struct view *const all_views[VIEW_COUNT];
 extern const struct view lines_view, pareto_view, detail_view, functions_view, addresses_view,
     summary_view, output_view, help_view, menu_view, timeline_view, picker_view, chains_view,

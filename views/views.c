@@ -7,9 +7,10 @@
 enum { SMALLEST_TABLE = 4, SMALLEST_PANE = 3 };
 
 const struct view *const all_views[VIEW_COUNT] = {
-    &lines_view,     &pareto_view,  &chains_view, &events_view,   &functions_view,
-    &addresses_view, &summary_view, &output_view, &detail_view,   &source_view,
-    &layout_view,    &help_view,    &menu_view,   &timeline_view, &picker_view};
+    &lines_view,         &pareto_view,    &chains_view, &events_view,   &functions_view,
+    &addresses_view,     &summary_view,   &output_view, &detail_view,   &source_view,
+    &layout_view,        &help_view,      &menu_view,   &timeline_view, &picker_view,
+    &event_browser_view, &event_spec_view};
 
 const struct view *view_named(const char *name)
 {

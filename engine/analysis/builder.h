@@ -48,6 +48,5 @@ void line_deinit(struct line *line);
 
 void chain_results_deinit(struct chain_results *results);
 void build_event_results(struct builder *builder);
-void event_results_deinit(struct event_results *results);
 void build_annotation(struct builder *builder);
 void annotation_deinit(struct annotation *annotation);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { STRING_ALIGNMENT = 64 };
+enum { STRING_ALIGNMENT = 64, MAX_PMUS = 4096 };
 
 static const enum feature text_features[INFO_TEXT_COUNT] = {
     [INFO_HOSTNAME] = FEATURE_HOSTNAME,        [INFO_OS_RELEASE] = FEATURE_OS_RELEASE,
@@ -184,6 +184,47 @@ static bool write_numa_topology(const struct recording_info *info, struct buffer
     return info->nodes.count > 0;
 }
 
+/* The section is empty: that it is there makes perf show branches. */
+static bool write_branch_stack(const struct recording_info *info, struct buffer *out)
+{
+    (void)out;
+    array_each (event, &info->events)
+        if ((*event)->attr.branch_sample_type &&
+            !((*event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+            return true;
+    return false;
+}
+
+static void read_pmu_names(struct recording_info *info, struct cursor *body)
+{
+    for (uint32_t left = take_u32(body); left && !body->overrun && info->pmus.count < MAX_PMUS;
+         left--) {
+        uint32_t type = take_u32(body);
+        *array_push(&info->pmus) = (struct named_pmu){type, take_string(body)};
+    }
+}
+
+static bool write_pmu_names(const struct recording_info *info, struct buffer *out)
+{
+    put_u32(out, (uint32_t)info->pmus.count);
+    array_each (pmu, &info->pmus) {
+        put_u32(out, pmu->type);
+        put_string(out, pmu->name);
+    }
+    return info->pmus.count > 0;
+}
+
+static void read_groups(struct recording_info *info, struct cursor *body)
+{
+    size_t next = 0; /* groups come in order */
+    for (uint32_t left = take_u32(body); left && !body->overrun; left--) {
+        free(take_string(body));
+        size_t leader = take_u32(body), end = leader + take_u32(body);
+        for (next = MAX(next, leader + 1); next < MIN(end, info->events.count); next++)
+            info->events.items[next]->is_member = true;
+    }
+}
+
 static void add_memory_block(struct recording_info *info, struct memory_range block)
 {
     size_t count = info->physical_memory.count;
@@ -226,6 +267,9 @@ static const struct {
     [FEATURE_EVENT_NAMES] = {read_event_names, write_event_names},
     [FEATURE_CPU_TOPOLOGY] = {read_cpu_topology, write_cpu_topology},
     [FEATURE_NUMA_TOPOLOGY] = {read_numa_topology, write_numa_topology},
+    [FEATURE_BRANCH_STACK] = {NULL, write_branch_stack},
+    [FEATURE_PMU_NAMES] = {read_pmu_names, write_pmu_names},
+    [FEATURE_GROUPS] = {read_groups, NULL},
     [FEATURE_MEMORY_TOPOLOGY] = {read_memory_topology, NULL},
     [FEATURE_LINE_SIZE] = {read_line_size, NULL},
 };

@@ -87,11 +87,9 @@ static bool read_events(const struct header_file *file, struct section attrs, ui
     bool whole = load_section(file, attrs, &table_bytes, &table);
     uint64_t id_budget = file->size;
     while (whole && cursor_left(&table) >= entry_size) {
-        struct perf_event_attr attr;
         size_t attr_size = entry_size - SECTION_ENTRY_SIZE;
-        attr_from_bytes(&attr, table.at, attr_size, table.swapped);
+        struct event *event = info_add_stored_event(file->info, table.at, attr_size);
         take_bytes(&table, attr_size);
-        struct event *event = info_add_event(file->info, &attr);
         struct section id_section = take_section(&table);
         whole = id_section.size <= id_budget && load_section(file, id_section, &id_bytes, &ids);
         id_budget -= id_section.size;

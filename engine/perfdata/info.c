@@ -33,6 +33,9 @@ void info_deinit(struct recording_info *info)
     array_each (entry, &info->build_ids)
         free(entry->path);
     array_free(&info->build_ids);
+    array_each (pmu, &info->pmus)
+        free(pmu->name);
+    array_free(&info->pmus);
     notes_deinit(&info->notes);
 }
 
@@ -44,12 +47,12 @@ static uint8_t reverse_bits(uint8_t byte)
     return reversed;
 }
 
-static void swap_attr(struct perf_event_attr *attr)
+static void swap_attr(struct event *event)
 {
     /* The width of each field in turn; 0 stands for the word of one-bit flags. */
-    static const uint8_t widths[] = {4, 4, 8, 8, 8, 8, 0, 4, 4, 8, 8,
-                                     8, 8, 4, 4, 8, 4, 2, 2, 4, 4, 8};
-    uint8_t *field = (uint8_t *)attr;
+    static const uint8_t widths[] = {4, 4, 8, 8, 8, 8, 0, 4, 4, 8, 8, 8,
+                                     8, 4, 4, 8, 4, 2, 2, 4, 4, 8, 8, 8};
+    uint8_t *field = (uint8_t *)event->words;
     slice_each (width, widths, COUNT_OF(widths)) {
         for (int at = 0; at < *width / 2; at++) {
             uint8_t first = field[at];
@@ -60,15 +63,7 @@ static void swap_attr(struct perf_event_attr *attr)
             field[at] = reverse_bits(field[at]);
         field += *width ? *width : 8;
     }
-    attr->precise_ip = (attr->precise_ip >> 1 | attr->precise_ip << 1) & 3;
-}
-
-void attr_from_bytes(struct perf_event_attr *attr, const uint8_t *bytes, size_t size, bool swapped)
-{
-    memset(attr, 0, sizeof(*attr));
-    memcpy(attr, bytes, MIN(size, sizeof(*attr)));
-    if (swapped)
-        swap_attr(attr);
+    event->attr.precise_ip = (event->attr.precise_ip >> 1 | event->attr.precise_ip << 1) & 3;
 }
 
 /* Gives the field's offset and moves on past it, or 0 if the event lacks it. */
@@ -117,15 +112,31 @@ static struct field_offsets layout_of(const struct perf_event_attr *attr)
 struct event *info_add_event(struct recording_info *info, const struct perf_event_attr *attr)
 {
     struct event *event = allocate(1, sizeof(*event));
-    *event = (struct event){.attr = *attr, .layout = layout_of(attr)};
+    *event = (struct event){.attr = *attr, .layout = layout_of(attr), .index = info->events.count};
     *array_push(&info->events) = event;
     return event;
 }
 
-void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id)
+struct event *info_add_stored_event(struct recording_info *info, const uint8_t *bytes, size_t size)
+{
+    struct event stored = {.words = {0}};
+    memcpy(stored.words, bytes, MIN(size, sizeof(stored.words)));
+    if (info->swapped)
+        swap_attr(&stored);
+    struct event *event = info_add_event(info, &stored.attr);
+    memcpy(event->words, stored.words, sizeof(event->words));
+    return event;
+}
+
+void info_map_id(struct recording_info *info, struct event *event, uint64_t id)
 {
     struct event_with_id *entry = map_intern(&info->events_by_id, &id, NULL);
     entry->event = event;
+}
+
+void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id)
+{
+    info_map_id(info, event, id);
     *array_push(&event->ids) = id;
 }
 
@@ -133,6 +144,14 @@ struct event *info_event_with_id(const struct recording_info *info, uint64_t id)
 {
     const struct event_with_id *entry = map_find(&info->events_by_id, &id);
     return entry ? entry->event : NULL;
+}
+
+const char *info_pmu_name(const struct recording_info *info, uint32_t type)
+{
+    array_each (pmu, &info->pmus)
+        if (pmu->type == type)
+            return pmu->name;
+    return NULL;
 }
 
 static struct cpu_place *place_to_fill(struct recording_info *info, uint32_t cpu)

@@ -1,6 +1,7 @@
 /* What a recording says about itself: its events and the machine that it comes from. */
 #pragma once
 
+#include "engine/attr.h"
 #include "engine/base/map.h"
 #include "engine/perfdata/bytes.h"
 
@@ -25,9 +26,14 @@ struct field_offsets {
 };
 
 struct event {
-    struct perf_event_attr attr;
+    union {
+        struct perf_event_attr attr;
+        uint64_t words[ATTR_WORDS];
+    };
     struct field_offsets layout;
+    size_t index; /* among the recording's events */
     char *name;
+    bool is_member; /* of the group that an earlier event leads */
     ARRAY(uint64_t) ids;
 };
 
@@ -49,6 +55,11 @@ struct memory_range {
 struct named_build_id {
     char *path;
     struct build_id id;
+};
+
+struct named_pmu {
+    uint32_t type;
+    char *name;
 };
 
 enum info_text {
@@ -75,17 +86,22 @@ struct recording_info {
     ARRAY(struct numa_node) nodes;
     ARRAY(struct memory_range) physical_memory;
     ARRAY(struct named_build_id) build_ids;
+    ARRAY(struct named_pmu) pmus;
     struct notes notes;
 };
 
 void info_init(struct recording_info *info);
 void info_deinit(struct recording_info *info);
 
-/* Converts an attr of any size and byte order. */
-void attr_from_bytes(struct perf_event_attr *attr, const uint8_t *bytes, size_t size, bool swapped);
 struct event *info_add_event(struct recording_info *info, const struct perf_event_attr *attr);
+/* From an attr of any size, in the recording's byte order. */
+struct event *info_add_stored_event(struct recording_info *info, const uint8_t *bytes, size_t size);
 void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id);
+/* For the ids of live descriptors, which come and go; they are not kept in the event. */
+void info_map_id(struct recording_info *info, struct event *event, uint64_t id);
 struct event *info_event_with_id(const struct recording_info *info, uint64_t id);
+/* NULL if the recording does not say. */
+const char *info_pmu_name(const struct recording_info *info, uint32_t type);
 
 /* Takes over `cpus`. */
 void info_add_node(struct recording_info *info, uint32_t id, uint64_t memory_kib,

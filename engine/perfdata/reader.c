@@ -38,9 +38,7 @@ static void absorb_attr(struct recording_info *info, struct cursor body)
                   "The description of an event is damaged, so its samples were not read.");
         return;
     }
-    struct perf_event_attr attr;
-    attr_from_bytes(&attr, bytes, size, body.swapped);
-    struct event *event = info_add_event(info, &attr);
+    struct event *event = info_add_stored_event(info, bytes, size);
     while (cursor_left(&body) >= 8)
         info_add_event_id(info, event, take_u64(&body));
 }

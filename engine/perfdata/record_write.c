@@ -36,6 +36,16 @@ static void put_pair_if(struct buffer *out, uint64_t present, uint32_t first, ui
     }
 }
 
+static void put_branches(struct buffer *out, const struct perf_event_attr *attr,
+                         const struct words *branches)
+{
+    put_u64(out, branches->count / 3);
+    /* The hardware's index lies just before the branches that were parsed. */
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+        put_u64(out, branches->count ? load_u64(branches->bytes - 8, false) : UINT64_MAX);
+    put_bytes(out, branches->bytes, branches->count * sizeof(uint64_t));
+}
+
 static void put_sample(struct buffer *out, const struct event *event, const struct record *record)
 {
     const struct sample *sample = &record->sample;
@@ -57,7 +67,11 @@ static void put_sample(struct buffer *out, const struct event *event, const stru
         put_bytes(out, sample->payload.at, size);
         put_bytes(out, NULL, padded - size);
     }
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        put_branches(out, &event->attr, &sample->branches);
+    put_if(out, type & PERF_SAMPLE_WEIGHT_TYPE, sample->weight);
     put_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
+    put_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
 }
 
 static void put_mmap(struct buffer *out, const struct mmap_record *map)
@@ -123,8 +137,10 @@ static void put_build_id(struct buffer *out, const struct record *record)
 void record_write(struct buffer *out, const struct event *event, const struct record *record)
 {
     bool is_build_id = record->type == RECORD_BUILD_ID;
-    size_t start = record_begin(
-        out, record->type, is_build_id ? PERF_RECORD_MISC_USER | BUILD_ID_HAS_SIZE : record->misc);
+    uint16_t mode =
+        record_is_from_kernel_mode(record) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    size_t start =
+        record_begin(out, record->type, is_build_id ? mode | BUILD_ID_HAS_SIZE : record->misc);
     if (record->type == PERF_RECORD_SAMPLE)
         put_sample(out, event, record);
     else if (is_build_id)

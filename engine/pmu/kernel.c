@@ -1,6 +1,5 @@
 #include "engine/pmu/kernel.h"
 
-#include "engine/record/host.h"
 #include "engine/system.h"
 
 #include <glob.h>
@@ -28,6 +27,21 @@ long paranoid_level(void)
 long max_sample_rate(void)
 {
     return read_number_file("/proc/sys/kernel/perf_event_max_sample_rate", LONG_MAX);
+}
+
+const char *sysfs_root(void)
+{
+    const char *root = getenv("SYSFS_PATH");
+    return root && *root ? root : "/sys";
+}
+
+void read_online_cpus(struct id_list *cpus)
+{
+    *cpus = (struct id_list){0};
+    take_listed_ids(cpus, sysfs_read("devices/system/cpu/online"));
+    if (!cpus->count)
+        for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+            id_list_add(cpus, (uint32_t)cpu);
 }
 
 char *sysfs_read(const char *path_format, ...)

@@ -14,7 +14,10 @@ long paranoid_level(void);
 /* In samples per second. The kernel lowers it when its interrupts take too long. */
 long max_sample_rate(void);
 
-/* A file under /sys or SYSFS_PATH, without its final newline, to free; or NULL. */
+/* /sys, or SYSFS_PATH as in perf. */
+const char *sysfs_root(void);
+void read_online_cpus(struct id_list *cpus);
+/* A file under that root, without its final newline, to free; or NULL. */
 char *sysfs_read(const char *path_format, ...) PRINTF_LIKE(1);
 
 struct names {

@@ -1,15 +1,11 @@
 #include "engine/record/host.h"
 
-#include "engine/base/system.h"
+#include "engine/pmu/kernel.h"
+#include "engine/pmu/pmu.h"
+#include "engine/system.h"
 
+#include <stdio.h>
 #include <sys/utsname.h>
-#include <unistd.h>
-
-const char *sysfs_root(void)
-{
-    const char *root = getenv("SYSFS_PATH");
-    return root && *root ? root : "/sys";
-}
 
 /* Frees `text`. */
 static struct id_list list_in(char *text)
@@ -17,14 +13,6 @@ static struct id_list list_in(char *text)
     struct id_list ids = {0};
     take_listed_ids(&ids, text);
     return ids;
-}
-
-void host_online_cpus(struct id_list *cpus)
-{
-    *cpus = list_in(read_text_file("%s/devices/system/cpu/online", sysfs_root()));
-    if (!cpus->count)
-        for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
-            id_list_add(cpus, (uint32_t)cpu);
 }
 
 static void describe_nodes(struct recording_info *info)
@@ -38,10 +26,24 @@ static void describe_nodes(struct recording_info *info)
             list_in(read_text_file("%s/devices/system/node/node%u/cpulist", sysfs_root(), *node)));
         free(memory);
     }
+    /* A kernel without NUMA lists none, but perf c2c refuses a file without any. */
+    if (!nodes.count) {
+        struct id_list cpus;
+        read_online_cpus(&cpus);
+        info_add_node(info, 0, 0, cpus);
+    }
     array_free(&nodes);
 }
 
-void host_describe(struct recording_info *info)
+static void describe_pmus(struct recording_info *info, struct catalog *catalog)
+{
+    if (*catalog_cpu_id(catalog))
+        info->texts[INFO_CPU_ID] = recorded_cpu_id(catalog_cpu_id(catalog));
+    array_each (pmu, catalog_pmus(catalog))
+        *array_push(&info->pmus) = (struct named_pmu){pmu->type, copy_text(pmu->name)};
+}
+
+void host_describe(struct recording_info *info, struct catalog *catalog)
 {
     struct utsname system;
     uname(&system);
@@ -57,7 +59,7 @@ void host_describe(struct recording_info *info)
     free(processors);
 
     struct id_list cpus;
-    host_online_cpus(&cpus);
+    read_online_cpus(&cpus);
     info->cpus_online = (uint32_t)cpus.count;
     array_each (cpu, &cpus) {
         struct id_list siblings = list_in(read_text_file(
@@ -68,4 +70,19 @@ void host_describe(struct recording_info *info)
     }
     array_free(&cpus);
     describe_nodes(info);
+    describe_pmus(info, catalog);
+}
+
+uint64_t host_kernel_start(void)
+{
+    FILE *symbols = fopen("/proc/kallsyms", "re");
+    char line[KIB];
+    uint64_t start = 0;
+    for (bool found = false; symbols && !found && fgets(line, sizeof(line), symbols);) {
+        found = strstr(line, " _text\n");
+        start = found ? strtoull(line, NULL, 16) : 0;
+    }
+    if (symbols)
+        fclose(symbols);
+    return start;
 }

@@ -1,9 +1,9 @@
-/* This machine, as a recording describes it. */
+/* The machine that we run on, as a recording describes it. */
 #pragma once
 
+#include "engine/catalog.h"
 #include "engine/perfdata/info.h"
 
-void host_online_cpus(struct id_list *cpus);
-void host_describe(struct recording_info *info);
-/* "/sys", or what SYSFS_PATH names. */
-const char *sysfs_root(void);
+void host_describe(struct recording_info *info, struct catalog *catalog);
+/* The address of the kernel's _text; 0 if it is hidden from this user. */
+uint64_t host_kernel_start(void);

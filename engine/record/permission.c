@@ -9,7 +9,7 @@
 static bool try_clock(int tid, int cpu)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
-                                   .size = sizeof(attr),
+                                   .size = PERF_ATTR_SIZE_VER0,
                                    .config = PERF_COUNT_SW_CPU_CLOCK,
                                    .disabled = 1,
                                    .exclude_kernel = 1,
@@ -20,29 +20,47 @@ static bool try_clock(int tid, int cpu)
     return opened;
 }
 
-bool may_sample_at_all(struct error *error)
+bool may_sample_or_explain(struct refusal *refusal)
 {
     if (try_clock(0, -1))
         return true;
     int cause = errno;
     long level = paranoid_level();
-    if (cause == EACCES && level > 2)
-        return fail(error,
-                    "Sampling is refused: kernel.perf_event_paranoid is %ld. Allow it with `sudo "
-                    "sysctl kernel.perf_event_paranoid=2`, or run linescope with sudo",
-                    level);
-    if (cause != EMFILE && procfs_status_number((uint32_t)getpid(), "Seccomp:") > 0)
-        return fail(error,
-                    "Sampling is refused: a seccomp filter blocks perf_event_open, as Docker's "
-                    "does. Start the container with `docker run --cap-add PERFMON`, or with "
-                    "SYS_ADMIN on a Debian or Ubuntu host; outside a container, leave the sandbox");
+    struct error *reason = &refusal->reason;
+    *refusal = (struct refusal){REFUSED_PERMISSION, .command = "sudo linescope"};
+    if (cause == EACCES && level > 2) {
+        refusal->command = "sudo sysctl kernel.perf_event_paranoid=2";
+        return fail(
+            reason,
+            "kernel.perf_event_paranoid is %ld. Allow it with `%s`, or run linescope with sudo",
+            level, refusal->command);
+    }
+    if (cause != EMFILE && procfs_status_number((uint32_t)getpid(), "Seccomp:") > 0) {
+        refusal->command = "docker run --cap-add PERFMON";
+        return fail(
+            reason,
+            "a seccomp filter blocks perf_event_open, as Docker's does. Start the container "
+            "with `%s`, or with SYS_ADMIN on a Debian or Ubuntu host; outside a container, "
+            "leave the sandbox",
+            refusal->command);
+    }
     if (cause == EACCES || cause == EPERM)
-        return fail(error, "Sampling is refused by a security module such as SELinux. Run "
-                           "linescope with sudo, or allow it perf_event in the policy");
-    return fail(error,
-                "Sampling is refused: perf_event_open failed (%s). It needs a kernel with "
-                "CONFIG_PERF_EVENTS",
+        return fail(reason,
+                    "a security module such as SELinux forbids it. Run linescope with sudo, "
+                    "or allow it perf_event in the policy");
+    *refusal = (struct refusal){.kind = REFUSED_OTHERWISE};
+    if (cause == EMFILE)
+        return fail(reason,
+                    "there are no file descriptors left. Raise the hard limit of `ulimit -n`");
+    return fail(reason, "perf_event_open failed (%s). It needs a kernel with CONFIG_PERF_EVENTS",
                 strerror(cause));
+}
+
+bool may_sample_at_all(struct error *error)
+{
+    struct refusal refusal;
+    return may_sample_or_explain(&refusal) ||
+           fail(error, "Sampling is refused: %s", refusal.reason.message);
 }
 
 bool may_sample_cpu(uint32_t cpu, struct error *error)

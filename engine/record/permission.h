@@ -4,6 +4,8 @@
 #include "engine/capture.h"
 #include "engine/pmu/kernel.h"
 
+/* Like may_sample_at_all, with the cause and the command apart. */
+bool may_sample_or_explain(struct refusal *refusal);
 /* Like may_sample_at_all. */
 bool may_sample_cpu(uint32_t cpu, struct error *error);
 /* For an open on that process that has just failed. */

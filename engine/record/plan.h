@@ -8,6 +8,7 @@ enum {
     MAX_SAMPLES_PER_SECOND = 50000,
     MAX_EVENT_DESCRIPTORS = 4096,
     MAX_STACK_BYTES_PER_SECOND = 64 << 20,
+    LARGEST_STACK = 16384,
 };
 
 enum layout {
@@ -18,6 +19,8 @@ enum layout {
 
 struct plan_input {
     size_t cpus, threads;
+    size_t events;  /* that sample, on all PMUs together; 0 counts as 1 */
+    size_t streams; /* the most of those that fire on one CPU; 0 counts as 1 */
     bool may_sample_cpus;
     bool copies_stacks;
     uint32_t wanted_rate; /* 0 for the default */
@@ -36,16 +39,24 @@ struct plan {
 
 struct plan plan_capture(const struct plan_input *input);
 
-/* Sampling in bursts keeps the cost of per-thread events at context switches within a budget. */
+/*
+ * Sampling in bursts keeps the cost of per-thread events at context switches within a budget, and
+ * events with a fixed period within the cap on samples.
+ */
 struct pacer {
     double sample_load, switch_load; /* parts of the target's time, while sampling */
+    double flood;                    /* samples while sampling, as a multiple of the cap */
     size_t threads;
     bool sampling;
     uint64_t since, bursts;
+    uint64_t sampling_time; /* before `since` */
+    uint64_t measured_time, measured_samples;
 };
 
 void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now);
 void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads);
+/* For events whose rate nobody knows in advance. `samples` counts from the start. */
+void pacer_measure(struct pacer *pacer, uint64_t samples, double busy_cpus, uint64_t now);
 /* Whether to close the events between bursts, since even idle ones cost at each switch. */
 bool pacer_detaches(const struct pacer *pacer);
 double pacer_duty(const struct pacer *pacer);

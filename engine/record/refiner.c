@@ -1,76 +1,30 @@
 #include "engine/record/refiner.h"
 
+#include "engine/record/host.h"
 #include "engine/record/procfs.h"
+#include "engine/symbols/image.h"
 
-#include <linux/hw_breakpoint.h>
 #include <sys/mman.h>
-#include <time.h>
 
-enum {
-    SAVED_EVENT_ID = 1,
-    WATCH_EVENT_ID,
-    MAX_SAMPLE_SOURCES = 65536,
-    MAX_CHAINS_PER_SECOND = 8000
-};
+enum { MAX_SAMPLE_SOURCES = 65536, MAX_CHAINS_PER_SECOND = 8000 };
 
 struct sample_source {
     struct {
         uint32_t tid, cpu;
+        const struct event *event;
     } key;
     uint64_t id, time;
 };
 
 static void add_watch_hit(void *context, struct record *hit, const struct accesses *accesses);
-
-/* All watchpoints are saved as one event of their own, so that no reader takes them for time. */
-static const struct event *declare_watch_event(struct recording_info *info,
-                                               struct perf_event_attr attr)
-{
-    attr.type = PERF_TYPE_BREAKPOINT;
-    attr.config = 0;
-    attr.sample_period = 1;
-    attr.bp_type = HW_BREAKPOINT_RW;
-    attr.bp_len = WATCHED_WORD;
-    attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = attr.comm_exec = attr.task = 0;
-    struct event *event = info_add_event(info, &attr);
-    event->name = copy_text("watchpoints");
-    info_add_event_id(info, event, WATCH_EVENT_ID);
-    return event;
-}
+static void describe_kernel(struct refiner *refiner);
 
 void refiner_init(struct refiner *refiner, struct recording_info *info,
-                  const struct capture_options *options, bool is_for_file, uint32_t rate,
-                  uint64_t start_time)
+                  const struct capture_options *options, const struct lineup *lineup,
+                  bool is_for_file, uint64_t start_time)
 {
-    const struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = WRITTEN_ATTR_SIZE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = SECOND / rate,
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-                       PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC |
-                       (options->call_graph != CALL_GRAPH_NONE ? PERF_SAMPLE_CALLCHAIN : 0),
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .mmap = 1,
-        .mmap2 = 1,
-        .mmap_data = 1,
-        .comm = 1,
-        .comm_exec = 1,
-        .task = 1,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
-    struct event *event = info_add_event(info, &attr);
-    event->name = copy_text("cpu-clock:u");
-    info_add_event_id(info, event, SAVED_EVENT_ID);
-
-    *refiner = (struct refiner){
-        .saved_event = event, .naming = {.target_is_live = true}, .time = start_time, .duty = 1};
-    if (!options->without_breakpoints)
-        refiner->watch_event = declare_watch_event(info, attr);
+    *refiner = (struct refiner){.naming = {.target_is_live = true}, .time = start_time, .duty = 1};
+    declaration_init(&refiner->declared, info, lineup, !options->without_breakpoints);
     objects_init(&refiner->objects);
     machine_init(&refiner->machine, &refiner->objects);
     decoder_init(&refiner->decoder, &refiner->naming);
@@ -80,10 +34,13 @@ void refiner_init(struct refiner *refiner, struct recording_info *info,
     refiner->prober.context = refiner;
     keeper_init(&refiner->keeper, &refiner->naming, is_for_file && !options->without_copies);
     map_init_for(&refiner->sample_sources, struct sample_source);
+    refiner->kernel_start = refiner->declared.sees_kernel ? host_kernel_start() : 0;
+    describe_kernel(refiner);
 }
 
 void refiner_deinit(struct refiner *refiner)
 {
+    declaration_deinit(&refiner->declared);
     keeper_deinit(&refiner->keeper);
     prober_deinit(&refiner->prober);
     unwinder_deinit(&refiner->unwinder);
@@ -101,7 +58,8 @@ static void release_hits(struct refiner *refiner, uint64_t until)
     struct buffer *hits = &refiner->waiting_hits;
     size_t size = 0;
     while (size < hits->count &&
-           load_u64(hits->items + size + refiner->watch_event->layout.time, false) <= until) {
+           load_u64(hits->items + size + refiner->declared.watchpoints->layout.time, false) <=
+               until) {
         size += raw_record_at(hits->items + size, false).size;
         refiner->watch_hits++;
     }
@@ -112,12 +70,39 @@ static void release_hits(struct refiner *refiner, uint64_t until)
 }
 
 /* Times never go back, so that a replay sorts into the very order of the live run. */
-static void save(void *context, struct record *record)
+static void save_under(struct refiner *refiner, const struct event *live_event,
+                       struct record *record)
 {
-    struct refiner *refiner = context;
     refiner->time = record->time = MAX(refiner->time, record->time);
     release_hits(refiner, record->time);
-    record_write(&refiner->out, refiner->saved_event, record);
+    record_write(&refiner->out, refiner->declared.events.items[live_event ? live_event->index : 0],
+                 record);
+}
+
+static void save(void *context, struct record *record)
+{
+    save_under(context, NULL, record);
+}
+
+/* As perf has it: the offset is where the symbol in the name lay. */
+static void describe_kernel(struct refiner *refiner)
+{
+    uint64_t start = refiner->kernel_start;
+    if (!start)
+        return;
+    struct record record = {.type = PERF_RECORD_MMAP2,
+                            .misc = PERF_RECORD_MISC_KERNEL,
+                            .pid = UINT32_MAX,
+                            .mmap = {.start = start,
+                                     .length = UINT64_MAX - start,
+                                     .offset = start,
+                                     .protection = PROT_READ | PROT_EXEC,
+                                     .path = "[kernel.kallsyms]_text"}};
+    save(refiner, &record);
+    record.type = RECORD_BUILD_ID;
+    record.build_id.path = "[kernel.kallsyms]";
+    if (running_kernel_build_id(&record.build_id.id))
+        save(refiner, &record);
 }
 
 static void save_build_id(struct refiner *refiner, const struct record *mmap)
@@ -160,12 +145,13 @@ void refiner_describe_process(struct refiner *refiner, uint32_t pid)
     machine_process(&refiner->machine, pid)->mappings_known = true;
 }
 
-/* A thread that starts during the attach may both inherit a clock and be given its own. */
-static bool is_from_second_clock(struct refiner *refiner, const struct record *record)
+/* A thread that starts during the attach may both inherit an event and be given its own. */
+static bool is_from_second_copy(struct refiner *refiner, const struct record *record)
 {
     if (refiner->sample_sources.count == MAX_SAMPLE_SOURCES)
         map_clear(&refiner->sample_sources);
-    const struct sample_source wanted = {.key = {record->tid, record->sample.cpu}};
+    const struct sample_source wanted = {
+        .key = {record->tid, record->sample.cpu, record->sample.event}};
     struct sample_source *source = map_intern(&refiner->sample_sources, &wanted.key, NULL);
     if (source->id != record->sample.id && source->time + SECOND > record->time && source->time)
         return true;
@@ -213,26 +199,28 @@ static void add_watch_hit(void *context, struct record *hit, const struct access
     set_accesses(refiner, &hit->sample, accesses);
     hit->misc = PERF_RECORD_MISC_USER;
     hit->time = MAX(hit->time, refiner->time);
-    record_write(&refiner->waiting_hits, refiner->watch_event, hit);
+    record_write(&refiner->waiting_hits, refiner->declared.watchpoints, hit);
 }
 
 static void add_sample(struct refiner *refiner, struct record *record)
 {
-    if (is_from_second_clock(refiner, record))
+    if (is_from_second_copy(refiner, record))
         return;
     if (!machine_process(&refiner->machine, record->pid)->mappings_known)
         refiner_describe_process(refiner, record->pid);
 
     struct sample *sample = &record->sample;
-    struct accesses accesses;
     struct process *process = machine_process(&refiner->machine, record->pid);
-    decoder_decode(&refiner->decoder, process, sample, &accesses);
-    prober_add_sample(&refiner->prober, record, &accesses);
+    if (sample->event->index == 0) {
+        struct accesses accesses;
+        decoder_decode(&refiner->decoder, process, sample, &accesses);
+        prober_add_sample(&refiner->prober, record, &accesses);
+        set_accesses(refiner, sample, &accesses);
+    }
     unwind(refiner, record);
     keep_binaries(refiner, process, sample);
-    set_accesses(refiner, sample, &accesses);
     sample->period = (uint64_t)((double)sample->period / refiner->duty);
-    save(refiner, record);
+    save_under(refiner, sample->event, record);
     refiner->samples++;
 }
 
@@ -244,9 +232,11 @@ void refiner_add(struct refiner *refiner, struct record *record)
         break;
     case PERF_RECORD_LOST:
         refiner->lost += record->lost.count;
-        save(refiner, record);
+        save_under(refiner, record->lost.event, record);
         break;
     case PERF_RECORD_THROTTLE:
+        save_under(refiner, record->lost.event, record);
+        break;
     case PERF_RECORD_MMAP2:
     case PERF_RECORD_COMM:
     case PERF_RECORD_FORK:
@@ -260,10 +250,11 @@ void refiner_add(struct refiner *refiner, struct record *record)
 
 void refiner_take_back(struct refiner *refiner, size_t offset)
 {
+    const struct event *watchpoints = refiner->declared.watchpoints;
     while (offset < refiner->out.count) {
         struct raw_record raw = raw_record_at(refiner->out.items + offset, false);
-        if (raw.type == PERF_RECORD_SAMPLE &&
-            load_u64(raw.bytes + RECORD_HEADER_SIZE, false) == WATCH_EVENT_ID)
+        if (raw.type == PERF_RECORD_SAMPLE && watchpoints &&
+            load_u64(raw.bytes + RECORD_HEADER_SIZE, false) == watchpoints->ids.items[0])
             refiner->watch_hits--;
         else if (raw.type == PERF_RECORD_SAMPLE)
             refiner->samples--;
@@ -278,5 +269,6 @@ void refiner_end_round(struct refiner *refiner)
 
 void refiner_restate(struct refiner *refiner)
 {
+    describe_kernel(refiner);
     machine_describe(&refiner->machine, save, refiner);
 }

@@ -1,13 +1,16 @@
-/* Turns the kernel's records into those that we save: decoded, in order, and under one id. */
+/* Turns the kernel's records into those that we save: decoded, in order, and under one id for each
+ * event. */
 #pragma once
 
 #include "engine/capture.h"
 #include "engine/probe/prober.h"
+#include "engine/record/declaration.h"
 #include "engine/record/keeper.h"
 #include "engine/unwind/unwinder.h"
 
 struct refiner {
-    const struct event *saved_event, *watch_event;
+    struct declaration declared;
+    uint64_t kernel_start; /* 0 unless kernel code is sampled */
     struct naming_options naming;
     struct objects objects;
     struct machine machine;
@@ -25,8 +28,8 @@ struct refiner {
 
 /* Declares the saved events in `info`. */
 void refiner_init(struct refiner *refiner, struct recording_info *info,
-                  const struct capture_options *options, bool is_for_file, uint32_t rate,
-                  uint64_t start_time);
+                  const struct capture_options *options, const struct lineup *lineup,
+                  bool is_for_file, uint64_t start_time);
 void refiner_deinit(struct refiner *refiner);
 /* These append to `out`. */
 void refiner_add(struct refiner *refiner, struct record *record);

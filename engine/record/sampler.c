@@ -1,37 +1,26 @@
 #include "engine/record/sampler.h"
 
-#include "engine/base/system.h"
 #include "engine/decode/instruction.h"
-#include "engine/record/host.h"
 #include "engine/record/permission.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
-
-enum role { ROLE_CLOCK = 1, ROLE_TRACKER = 2 };
 
 void sampler_init(struct sampler *sampler)
 {
     *sampler = (struct sampler){.enabled = true};
-    info_init(&sampler->layout);
-    host_online_cpus(&sampler->cpus);
-}
-
-static void source_close(struct source *source)
-{
-    close_if_open(&source->clock);
-    close_if_open(&source->tracker);
-    ring_deinit(&source->ring);
+    info_init(&sampler->layout.info);
+    read_online_cpus(&sampler->cpus);
 }
 
 static void close_sources(struct sampler *sampler)
 {
     array_each (source, &sampler->sources)
-        source_close(source);
+        source_close(source, &sampler->layout);
     sampler->sources.count = 0;
 }
 
@@ -41,47 +30,9 @@ void sampler_deinit(struct sampler *sampler)
     array_free(&sampler->sources);
     array_free(&sampler->cpus);
     array_free(&sampler->attached_tids);
-    info_deinit(&sampler->layout);
+    ring_layout_deinit(&sampler->layout);
+    lineup_deinit(&sampler->lineup);
     notes_deinit(&sampler->notes);
-}
-
-static struct perf_event_attr attr_for(const struct sampler *sampler, unsigned roles)
-{
-    bool is_clock = roles & ROLE_CLOCK, tracks = roles & ROLE_TRACKER;
-    uint64_t registers = native_register_mask();
-    return (struct perf_event_attr){
-        .type = PERF_TYPE_SOFTWARE,
-        .size = WRITTEN_ATTR_SIZE,
-        .config = is_clock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
-        .sample_period = SECOND / sampler->plan.rate,
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-                       (registers ? PERF_SAMPLE_REGS_USER : 0) |
-                       (sampler->call_graph == CALL_GRAPH_DWARF ? PERF_SAMPLE_STACK_USER : 0) |
-                       (sampler->call_graph == CALL_GRAPH_FP ? PERF_SAMPLE_CALLCHAIN : 0),
-        .sample_regs_user = registers,
-        .sample_stack_user = sampler->call_graph == CALL_GRAPH_DWARF ? sampler->plan.stack_size : 0,
-        .exclude_callchain_kernel = sampler->call_graph == CALL_GRAPH_FP,
-        .disabled = is_clock && !sampler->enabled,
-        .inherit = roles && sampler->plan.layout == LAYOUT_PER_THREAD_AND_CPU,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .mmap = tracks,
-        .mmap2 = tracks,
-        .mmap_data = tracks,
-        .comm = tracks,
-        .comm_exec = tracks,
-        .task = tracks,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
-}
-
-static int open_role(const struct sampler *sampler, unsigned roles, int tid, int cpu)
-{
-    struct perf_event_attr attr = attr_for(sampler, roles);
-    return event_open(&attr, tid, cpu);
 }
 
 static size_t raise_descriptor_limit(void)
@@ -110,7 +61,8 @@ static bool map_rings(struct sampler *sampler, struct source *sources, size_t co
 {
     for (size_t pages = sampler->plan.ring_pages; pages; pages /= 2) {
         size_t mapped = 0;
-        while (mapped < count && ring_init(&sources[mapped].ring, sources[mapped].tracker, pages))
+        while (mapped < count &&
+               ring_init(&sources[mapped].tracker.ring, sources[mapped].tracker.fd, pages))
             mapped++;
         if (mapped == count)
             return true;
@@ -119,7 +71,7 @@ static bool map_rings(struct sampler *sampler, struct source *sources, size_t co
                   "profilers, or raise `ulimit -l`",
                   strerror(errno));
         slice_each (source, sources, mapped)
-            ring_deinit(&source->ring);
+            ring_deinit(&source->tracker.ring);
         if (pages > 1)
             notes_add(&sampler->notes, "The sample buffers were shrunk to fit the locked-memory "
                                        "limit; raise `ulimit -l` if samples get lost.");
@@ -127,64 +79,179 @@ static bool map_rings(struct sampler *sampler, struct source *sources, size_t co
     return false;
 }
 
-static bool join_ring(int fd, int ring_fd, struct error *error)
+/* Older kernels keep a thread's hardware and software events apart, and so their rings. */
+static bool join_ring(const struct sampler *sampler, struct descriptor *descriptor,
+                      const struct source *owner, struct error *error)
 {
-    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) == 0 ||
+    return ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->tracker.fd) == 0 ||
+           (owner->cpu < 0 &&
+            ring_init(&descriptor->ring, descriptor->fd, sampler->plan.ring_pages)) ||
            fail_errno(error, "Sampling is refused: events cannot share a buffer");
+}
+
+static bool start_sampling(const struct sampler *sampler, struct source *source,
+                           const struct source *ring_owner, struct error *error)
+{
+    array_each (descriptor, &source->sampled)
+        if (!join_ring(sampler, descriptor, ring_owner, error))
+            return false;
+    if (sampler->enabled)
+        source_enable(source, true);
+    return true;
+}
+
+static bool serves_cpu(const struct id_list *cpus, int cpu)
+{
+    return cpu < 0 || !cpus || !cpus->count || id_list_has(cpus, (uint32_t)cpu);
+}
+
+/* Keeps errno. */
+static bool log_refusal(struct sampler *sampler, const char *event, const struct source *source)
+{
+    int cause = errno;
+    struct attempt *attempt = log_attempt(&sampler->lineup.negotiation.attempts, event, cause,
+                                          source->tid > 0 ? "on thread %d" : "on CPU %d",
+                                          source->tid > 0 ? source->tid : source->cpu);
+    if (cause == ESRCH)
+        strcpy(attempt->change, "it has exited, and is passed over");
+    errno = cause;
+    return false;
+}
+
+static bool open_one(struct sampler *sampler, struct source *source, struct event_request request,
+                     size_t event)
+{
+    request.attr.inherit = sampler->plan.layout == LAYOUT_PER_THREAD_AND_CPU;
+    request.attr.sample_stack_user = MIN(request.attr.sample_stack_user, sampler->plan.stack_size);
+    set_tracking(&request.attr, false);
+    return !serves_cpu(request.cpus, source->cpu) ||
+           !serves_cpu(sampler->sampled_cpus, source->cpu) ||
+           source_open_sampled(source, &sampler->layout, &request, event) ||
+           log_refusal(sampler, request.name, source);
+}
+
+/* Sets errno. */
+static bool open_sampled(struct sampler *sampler, struct source *source)
+{
+    const struct lineup *lineup = &sampler->lineup;
+    bool opened = !lineup->uses_timer || open_one(sampler, source, lineup->timer, 0);
+    for (size_t index = lineup->abandoned_count; opened && index < lineup->sampled.count; index++)
+        opened = open_one(sampler, source, lineup->sampled.items[index], index + 1);
+    return opened;
+}
+
+/* On whole CPUs there are no bursts for the timer alone, so it can be its own tracker. */
+static bool timer_tracks(const struct sampler *sampler)
+{
+    return sampler->plan.layout == LAYOUT_PER_CPU && !sampler->lineup.sampled.count &&
+           !sampler->sampled_cpus->count;
+}
+
+static bool open_tracker(struct sampler *sampler, struct source *source)
+{
+    struct event_request tracker =
+        timer_tracks(sampler) ? sampler->lineup.timer : tracker_request(&sampler->lineup.timer);
+    /* A source of our own thread only holds a ring. */
+    set_tracking(&tracker.attr, source->tid != 0);
+    tracker.attr.inherit = source->tid != 0 && sampler->plan.layout == LAYOUT_PER_THREAD_AND_CPU;
+    return source_open_tracker(source, &sampler->layout, tracker.attr) ||
+           log_refusal(sampler, tracker.name, source);
+}
+
+static bool sample_cpus(struct sampler *sampler, struct error *error)
+{
+    bool has_own_events = sampler->plan.layout == LAYOUT_PER_CPU && !timer_tracks(sampler);
+    slice_each (source, sampler->sources.items, has_own_events ? sampler->sources.count : 0) {
+        source_close_sampled(source, &sampler->layout);
+        if (!open_sampled(sampler, source))
+            return fail_errno(error, "Sampling is refused on CPU %d", source->cpu);
+        if (!start_sampling(sampler, source, source, error))
+            return false;
+    }
+    return true;
 }
 
 /* Rings that threads share belong to an idle event of our own, which outlives any of them. */
 static bool open_cpus(struct sampler *sampler, struct error *error)
 {
-    bool samples_cpus = sampler->plan.layout == LAYOUT_PER_CPU;
     array_each (cpu, &sampler->cpus) {
         struct source *source = array_push(&sampler->sources);
-        *source = (struct source){.clock = -1,
-                                  .tracker = open_role(sampler,
-                                                       samples_cpus ? ROLE_CLOCK | ROLE_TRACKER : 0,
-                                                       samples_cpus ? -1 : 0, (int)*cpu)};
-        if (source->tracker < 0)
+        *source = source_for(sampler->plan.layout == LAYOUT_PER_CPU ? -1 : 0, (int)*cpu);
+        if (!open_tracker(sampler, source))
             return fail_errno(error, "Sampling is refused on CPU %u", *cpu);
     }
-    return map_rings(sampler, sampler->sources.items, sampler->sources.count, error);
+    return map_rings(sampler, sampler->sources.items, sampler->sources.count, error) &&
+           sample_cpus(sampler, error);
 }
 
-bool sampler_open(struct sampler *sampler, size_t threads, const struct capture_options *options,
-                  struct error *error)
+static void note_plan(struct sampler *sampler)
 {
-    uint32_t wanted_rate = options->rate;
+    const struct plan_input *limits = &sampler->limits;
+    if (limits->copies_stacks && !sampler->plan.stack_size)
+        notes_add(
+            &sampler->notes,
+            "There is no room for copies of stacks, so call chains follow frame pointers, and are "
+            "wrong in code without them. Lower the rate with -F, or raise `ulimit -l`.");
+    if (sampler->plan.rate < limits->wanted_rate && limits->wanted_rate != DEFAULT_RATE)
+        notes_add(
+            &sampler->notes,
+            "The rate is %u Hz rather than %u, to stay within %d samples a second on %zu CPUs.",
+            sampler->plan.rate, limits->wanted_rate, MAX_SAMPLES_PER_SECOND, limits->cpus);
+    if (sampler->lineup.uses_timer && !native_register_mask())
+        notes_add(&sampler->notes, "Timer samples show no addresses on this architecture.");
+}
+
+static bool settle_events(struct sampler *sampler, const struct capture_options *options,
+                          struct error *error)
+{
+    struct lineup *lineup = &sampler->lineup;
+    if (!lineup_init(lineup, options, error))
+        return false;
+    lineup_describe(lineup, &sampler->cpus, &sampler->limits);
+    sampler->plan = plan_capture(&sampler->limits);
+    if (!lineup_negotiate(lineup, options, &sampler->plan, error))
+        return false;
+    if (!lineup->sampled.count) {
+        lineup_describe(lineup, &sampler->cpus, &sampler->limits);
+        sampler->plan = plan_capture(&sampler->limits);
+    }
+    if (!lineup_negotiate_timer(lineup, &sampler->plan, error))
+        return false;
+    note_plan(sampler);
+    info_add_event(&sampler->layout.info, &lineup->timer.attr);
+    array_each (request, &lineup->sampled)
+        info_add_event(&sampler->layout.info, &request->attr);
+    return true;
+}
+
+bool sampler_prepare(struct sampler *sampler, size_t threads, const struct capture_options *options,
+                     struct error *error)
+{
     size_t descriptor_limit = raise_descriptor_limit();
     if (!may_sample_at_all(error))
         return false;
     bool may_sample_cpus = may_sample_cpu(sampler->cpus.items[0], error);
     if (options->target.all_processes && !may_sample_cpus)
         return false;
+    sampler->sampled_cpus = &options->events.cpus;
+    array_each (cpu, sampler->sampled_cpus)
+        if (!id_list_has(&sampler->cpus, *cpu))
+            return fail(error, "Sampling is refused: CPU %u is not online", *cpu);
 
-    sampler->limits = (struct plan_input){sampler->cpus.count,
-                                          threads,
-                                          may_sample_cpus,
-                                          options->call_graph == CALL_GRAPH_DWARF && native_isa(),
-                                          wanted_rate,
-                                          descriptor_limit,
-                                          lockable_pages(sampler->cpus.count)};
-    sampler->plan = plan_capture(&sampler->limits);
-    sampler->call_graph = options->call_graph;
-    if (options->call_graph == CALL_GRAPH_DWARF && !sampler->plan.stack_size) {
-        sampler->call_graph = CALL_GRAPH_FP;
-        notes_add(
-            &sampler->notes,
-            "There is no room for copies of stacks, so call chains follow frame pointers, and are "
-            "wrong in code without them. Lower the rate with -F, or raise `ulimit -l`.");
-    }
-    if (sampler->plan.rate < wanted_rate)
-        notes_add(
-            &sampler->notes,
-            "The rate is %u Hz rather than %u, to stay within %d samples a second on %zu CPUs.",
-            sampler->plan.rate, wanted_rate, MAX_SAMPLES_PER_SECOND, sampler->cpus.count);
-    if (!native_register_mask())
-        notes_add(&sampler->notes, "Timer samples show no addresses on this architecture.");
-    struct perf_event_attr attr = attr_for(sampler, ROLE_CLOCK | ROLE_TRACKER);
-    info_add_event(&sampler->layout, &attr);
+    sampler->limits = (struct plan_input){
+        .cpus = sampler->cpus.count,
+        .threads = threads,
+        .may_sample_cpus = may_sample_cpus,
+        .copies_stacks = native_isa() && (options->call_graph == CALL_GRAPH_DWARF ||
+                                          options->call_graph == CALL_GRAPH_LBR),
+        .descriptor_limit = descriptor_limit,
+        .lockable_pages = lockable_pages(sampler->cpus.count),
+    };
+    return settle_events(sampler, options, error);
+}
+
+bool sampler_open(struct sampler *sampler, struct error *error)
+{
     return sampler->plan.layout == LAYOUT_PER_THREAD || open_cpus(sampler, error);
 }
 
@@ -192,23 +259,20 @@ static bool open_thread(struct sampler *sampler, uint32_t pid, uint32_t tid, siz
                         struct error *error)
 {
     bool has_own_ring = sampler->plan.layout == LAYOUT_PER_THREAD;
-    int cpu = has_own_ring ? -1 : (int)sampler->cpus.items[cpu_index];
-    struct source source = {
-        .tid = tid, .clock = -1, .tracker = open_role(sampler, ROLE_TRACKER, (int)tid, cpu)};
-    if (source.tracker >= 0)
-        source.clock = open_role(sampler, ROLE_CLOCK, (int)tid, cpu);
-    if (source.clock < 0) {
+    struct source source =
+        source_for((int)tid, has_own_ring ? -1 : (int)sampler->cpus.items[cpu_index]);
+    if (!open_tracker(sampler, &source) || !open_sampled(sampler, &source)) {
         bool has_gone = errno == ESRCH;
         explain_process_refusal(pid, error);
-        source_close(&source);
+        source_close(&source, &sampler->layout);
         return has_gone;
     }
 
-    int ring_fd = has_own_ring ? source.tracker : sampler->sources.items[cpu_index].tracker;
+    const struct source *ring_owner = has_own_ring ? &source : &sampler->sources.items[cpu_index];
     bool joined = has_own_ring ? map_rings(sampler, &source, 1, error)
-                               : join_ring(source.tracker, ring_fd, error);
-    if (!joined || !join_ring(source.clock, ring_fd, error)) {
-        source_close(&source);
+                               : join_ring(sampler, &source.tracker, ring_owner, error);
+    if (!joined || !start_sampling(sampler, &source, ring_owner, error)) {
+        source_close(&source, &sampler->layout);
         return false;
     }
     *array_push(&sampler->sources) = source;
@@ -239,29 +303,57 @@ void sampler_enable(struct sampler *sampler, bool enabled)
 {
     sampler->enabled = enabled;
     array_each (source, &sampler->sources)
-        if (source->clock >= 0)
-            ioctl(source->clock, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        source_enable(source, enabled);
 }
 
 void sampler_drain(struct sampler *sampler, struct order *order)
 {
     array_each (source, &sampler->sources)
-        ring_drain(&source->ring, &sampler->layout, order);
+        source_drain(source, &sampler->layout, order);
+    ring_layout_age(&sampler->layout);
+}
+
+bool sampler_parse(const struct sampler *sampler, const struct raw_record *raw,
+                   struct record *record)
+{
+    if (!record_parse(&sampler->layout.info, raw, record))
+        return false;
+    struct sample *sample = &record->sample;
+    if (record->type != PERF_RECORD_SAMPLE)
+        return true;
+    if (!serves_cpu(sampler->sampled_cpus, (int)sample->cpu))
+        return false;
+    if (!sample->event->index)
+        return true;
+
+    /* Parsing keeps the first of a weight's three latencies, but all are to be saved. */
+    uint64_t fields = sample->event->attr.sample_type;
+    size_t words_after =
+        (size_t)__builtin_popcountll(fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR));
+    if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
+        sample->weight = load_u64(raw->bytes + raw->size - 8 * (words_after + 1), false);
+    const struct event_request *request = &sampler->lineup.sampled.items[sample->event->index - 1];
+    /* An interrupt may come only once the thread has entered the kernel. */
+    return record_is_from_kernel_mode(record)
+               ? !request->drops_kernel && !request->attr.exclude_kernel
+               : !request->drops_user;
 }
 
 void sampler_release_exited(struct sampler *sampler, struct order *order)
 {
     struct pollfd *states = allocate(sampler->sources.count, sizeof(*states));
     size_t count = sampler->sources.count, kept = 0;
-    for (size_t index = 0; index < count; index++)
-        states[index].fd = sampler->sources.items[index].clock;
+    for (size_t index = 0; index < count; index++) {
+        const struct source *source = &sampler->sources.items[index];
+        states[index].fd = source->tid > 0 ? source->tracker.fd : -1;
+    }
     poll(states, count, 0);
     for (size_t index = 0; index < count; index++) {
         struct source *source = &sampler->sources.items[index];
         if (states[index].revents & POLLHUP) {
-            ring_drain(&source->ring, &sampler->layout, order);
-            id_list_remove(&sampler->attached_tids, source->tid);
-            source_close(source);
+            source_drain(source, &sampler->layout, order);
+            id_list_remove(&sampler->attached_tids, (uint32_t)source->tid);
+            source_close(source, &sampler->layout);
         } else {
             sampler->sources.items[kept++] = *source;
         }
@@ -274,8 +366,8 @@ void sampler_detach(struct sampler *sampler, struct order *order)
 {
     sampler_enable(sampler, false);
     sampler_drain(sampler, order);
-    while (sampler->sources.count && sampler->sources.items[sampler->sources.count - 1].tid)
-        source_close(&sampler->sources.items[--sampler->sources.count]);
+    while (sampler->sources.count && sampler->sources.items[sampler->sources.count - 1].tid > 0)
+        source_close(&sampler->sources.items[--sampler->sources.count], &sampler->layout);
     sampler->attached_tids.count = 0;
     sampler->is_detached = true;
 }
@@ -291,6 +383,12 @@ void sampler_resume(struct sampler *sampler, size_t threads)
         plan.stack_size = MAX(plan.stack_size, sizeof(uint64_t)); /* the layout of samples stays */
         sampler->plan = plan;
     }
+}
+
+bool sampler_fall_back(struct sampler *sampler, struct error *error)
+{
+    lineup_fall_back(&sampler->lineup);
+    return sample_cpus(sampler, error);
 }
 
 void sampler_close(struct sampler *sampler, struct order *order)

@@ -1,0 +1,280 @@
+/* The capture's thread: it drains the rings, paces the sampling and sees the end coming. */
+#include "engine/record/capture_state.h"
+
+#define DRAIN_INTERVAL (50 * MILLISECOND)
+#define FLUSH_SIZE (64 * KIB)
+#define CENSUS_INTERVAL (200 * MILLISECOND)
+#define SECONDS_TO_FALL_BACK 0.5
+enum { HIT_STACK_SIZE = 1024, CENSUS_COST_RATIO = 100, SAMPLES_TO_MISS = 100, UNDERSAMPLING = 8 };
+
+void capture_publish(struct capture *capture)
+{
+    struct capture_status *status = &capture->status;
+    status->busy_cpus = capture->roster.busy_cpus;
+    status->user_cpus = capture->roster.user_cpus;
+    status->is_stopped = capture->roster.is_stopped;
+    status->command_pid =
+        status->state == CAPTURE_RUNNING ? (uint32_t)MAX(capture->launch.pid, 0) : 0;
+    status->samples = capture->refiner.samples + capture->refiner.watch_hits;
+    status->is_undersampled = capture->expected_samples > SAMPLES_TO_MISS &&
+                              (double)((capture->refiner.samples + capture->refiner.lost) *
+                                       UNDERSAMPLING) < capture->expected_samples &&
+                              status->state != CAPTURE_FILE_FULL;
+    status->lost = capture->refiner.lost;
+    struct prober *prober = &capture->refiner.prober;
+    status->watches = prober->works;
+    status->rate = lineup_timer_rate(&capture->sampler.lineup);
+    pthread_mutex_lock(&capture->lock);
+    prober->watcher.focus = capture->wanted_focus;
+    status->watched_pid = (uint32_t)capture->wanted_focus.pid;
+    status->watched_address = capture->wanted_focus.address;
+    capture->shown_status = *status;
+    notes_add_all(&capture->notes, &prober->breakpoints.notes);
+    notes_add_all(&capture->notes, &capture->own_notes);
+    notes_add_all(&capture->notes, &capture->sampler.notes);
+    notes_add_all(&capture->notes, &capture->sampler.lineup.notes);
+    event_results_copy(&capture->shown_events, &capture->sampler.lineup.results);
+    array_each (attempt, &capture->sampler.lineup.negotiation.attempts)
+        *array_push(&capture->shown_events.attempts) = *attempt;
+    array_each (metric, &capture->meter.reports)
+        *array_push(&capture->shown_events.metrics) = *metric;
+    notes_add_all(&capture->notes, &capture->refiner.decoder.notes);
+    launch_read_output(&capture->launch, &capture->output);
+    pthread_mutex_unlock(&capture->lock);
+}
+
+static void end_as(struct capture *capture, enum capture_state state)
+{
+    if (capture->status.state == CAPTURE_RUNNING)
+        capture->status.state = state;
+}
+
+static void heed_sink(struct capture *capture)
+{
+    capture->status.bytes = capture->sink.bytes;
+    if (capture->sink.has_failed) {
+        capture->status.error = capture->sink.error;
+        capture->status.state = CAPTURE_FAILED;
+    } else if (capture->sink.is_full) {
+        capture->status.state = CAPTURE_FILE_FULL;
+    }
+}
+
+static void refine_ready_records(struct capture *capture)
+{
+    for (const uint8_t *bytes; (bytes = order_pop(&capture->order));) {
+        struct raw_record raw = raw_record_at(bytes, false);
+        struct record record;
+        capture->taken_samples += raw.type == PERF_RECORD_SAMPLE;
+        if (!sampler_parse(&capture->sampler, &raw, &record))
+            continue;
+        capture->taken_samples += record.type == PERF_RECORD_LOST ? record.lost.count : 0;
+        capture->memory_samples += record.type == PERF_RECORD_SAMPLE &&
+                                   (record.sample.event->attr.sample_type & PERF_SAMPLE_DATA_SRC);
+        bool is_about_sampling =
+            record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_THROTTLE;
+        if (is_about_sampling)
+            record.pid = record.tid = 0;
+        if (is_about_sampling || roster_admits(&capture->roster, &record, &capture->sampler))
+            refiner_add(&capture->refiner, &record);
+        if (capture->refiner.out.count > FLUSH_SIZE)
+            sink_flush(&capture->sink, &capture->refiner);
+    }
+    sink_flush(&capture->sink, &capture->refiner);
+    heed_sink(capture);
+}
+
+static void start_prober(struct capture *capture)
+{
+    if (capture->refiner.declared.watchpoints && capture->sampler.lineup.uses_timer)
+        prober_start(&capture->refiner.prober,
+                     capture->options->call_graph != CALL_GRAPH_NONE ? HIT_STACK_SIZE : 0);
+}
+
+static void detach(struct capture *capture)
+{
+    sampler_detach(&capture->sampler, &capture->order);
+    order_release_all(&capture->order);
+    refine_ready_records(capture);
+}
+
+static void attach_again(struct capture *capture)
+{
+    roster_attach_again(&capture->roster, &capture->sampler);
+    refiner_expect_changes(&capture->refiner);
+}
+
+static void fall_back_if_silent(struct capture *capture, double busy_seconds)
+{
+    struct sampler *sampler = &capture->sampler;
+    capture->silent_time += busy_seconds;
+    if (!sampler->lineup.optional_count || capture->memory_samples ||
+        capture->silent_time < SECONDS_TO_FALL_BACK)
+        return;
+    bool was_detached = sampler->is_detached;
+    detach(capture); /* which brings out the samples that were still on their way */
+    if (!capture->memory_samples && !sampler_fall_back(sampler, &capture->status.error))
+        capture->status.state = CAPTURE_FAILED;
+    if (!was_detached)
+        attach_again(capture);
+    sampler_enable(sampler, capture->pacer.sampling);
+    start_prober(capture);
+}
+
+static void keep_within_cap(struct capture *capture, uint64_t now)
+{
+    const struct lineup *lineup = &capture->sampler.lineup;
+    bool has_fixed_period = false;
+    array_each (request, &lineup->sampled)
+        has_fixed_period |= !request->attr.freq;
+    if (has_fixed_period)
+        pacer_measure(&capture->pacer, capture->taken_samples,
+                      capture->roster.everyone ? (double)capture->sampler.cpus.count
+                                               : capture->roster.busy_cpus,
+                      now);
+    if (capture->pacer.flood > 1)
+        notes_add(&capture->own_notes,
+                  "The events fire more than %d times a second, so they are sampled in bursts. "
+                  "Lengthen their period.",
+                  MAX_SAMPLES_PER_SECOND);
+}
+
+/* Gives the time of the next one, which keeps the cost low for targets with many threads. */
+static uint64_t take_census(struct capture *capture)
+{
+    uint64_t start = monotonic_now();
+    sampler_release_exited(&capture->sampler, &capture->order);
+    roster_take_census(&capture->roster, &capture->sampler);
+    pacer_set_target(&capture->pacer, capture->roster.switch_rate,
+                     capture->roster.switch_counts.count);
+    keep_within_cap(capture, start);
+    uint64_t interval = MIN(start - capture->status.started + DRAIN_INTERVAL, CENSUS_INTERVAL);
+    double sampled_seconds =
+        (double)capture->roster.user_time / SECOND * pacer_duty(&capture->pacer);
+    if (!capture->options->events.cpus.count)
+        capture->expected_samples += sampled_seconds * capture->status.rate;
+    /* Nobody measures how busy the whole machine is; it is taken to be a quarter of one CPU. */
+    fall_back_if_silent(capture,
+                        capture->roster.everyone ? (double)interval / SECOND / 4 : sampled_seconds);
+    return start + MAX(interval, MIN((monotonic_now() - start) * CENSUS_COST_RATIO, 2 * SECOND));
+}
+
+static void start_or_end_burst(struct capture *capture)
+{
+    struct sampler *sampler = &capture->sampler;
+    if (sampler->is_detached)
+        attach_again(capture);
+    pacer_change(&capture->pacer, monotonic_now());
+    if (!capture->pacer.sampling && pacer_detaches(&capture->pacer))
+        detach(capture);
+    else
+        sampler_enable(sampler, capture->pacer.sampling);
+}
+
+/* Between bursts there are no samples for the hits to meet. */
+static uint64_t next_probe(const struct capture *capture)
+{
+    return capture->pacer.sampling ? capture->refiner.prober.next_round : UINT64_MAX;
+}
+
+static void probe(struct capture *capture)
+{
+    struct prober *prober = &capture->refiner.prober;
+    if (pthread_mutex_trylock(&capture->probing) != 0) {
+        prober->next_round = monotonic_now() + DRAIN_INTERVAL;
+        return;
+    }
+    prober_run_round(prober);
+    pthread_mutex_unlock(&capture->probing);
+}
+
+static void check_for_end(struct capture *capture, uint64_t now)
+{
+    const struct capture_options *options = capture->options;
+    capture->status.elapsed = now - capture->status.started;
+    if (options->target.command ? launch_has_ended(&capture->launch)
+                                : roster_has_ended(&capture->roster))
+        end_as(capture, CAPTURE_TARGET_EXITED);
+    if (capture->stopping || (options->duration && capture->status.elapsed >= options->duration))
+        end_as(capture, CAPTURE_STOPPED);
+}
+
+static void end_command(struct capture *capture)
+{
+    const struct target *target = &capture->options->target;
+    struct id_list family = {0};
+    if (!target->pids.count && !target->cgroup)
+        roster_living(&capture->roster, &family);
+    capture->status.command_terminated = launch_end(&capture->launch, &family);
+    if (!capture->status.command_terminated)
+        capture->status.command_status = capture->launch.status;
+
+    char list[128];
+    id_list_format(&family, list, sizeof(list));
+    if (capture->status.state == CAPTURE_TARGET_EXITED && family.count)
+        notes_add(
+            &capture->own_notes,
+            "The command has ended, but left processes running. To sample them, attach with -p %s.",
+            list);
+    array_free(&family);
+}
+
+static void conclude(struct capture *capture)
+{
+    meter_finish(&capture->meter);
+    sampler_close(&capture->sampler, &capture->order);
+    order_release_all(&capture->order);
+    refine_ready_records(capture);
+    sink_finish(&capture->sink);
+    heed_sink(capture);
+    if (!capture->hands_over)
+        end_command(capture);
+    keeper_finish(&capture->refiner.keeper, &capture->own_notes);
+}
+
+void capture_announce_end(struct capture *capture)
+{
+    capture_publish(capture);
+    if (capture->sink.spool)
+        spool_close(capture->sink.spool);
+    doorbell_ring(capture->ended);
+}
+
+void *capture_run(void *argument)
+{
+    struct capture *capture = argument;
+    uint64_t next_drain = 0, next_census = 0;
+    start_prober(capture);
+    while (capture->status.state == CAPTURE_RUNNING) {
+        uint64_t now = monotonic_now();
+        if (now >= next_drain) {
+            if (now >= next_census)
+                next_census = take_census(capture);
+            sampler_drain(&capture->sampler, &capture->order);
+            order_end_round(&capture->order);
+            refine_ready_records(capture);
+            meter_update(&capture->meter, &capture->roster, &capture->sampler.cpus);
+            next_drain = now + DRAIN_INTERVAL;
+        }
+        if (now >= pacer_next_change(&capture->pacer))
+            start_or_end_burst(capture);
+        if (now >= next_probe(capture))
+            probe(capture);
+        capture->refiner.duty = capture->status.duty = pacer_duty(&capture->pacer);
+        capture->status.cost =
+            pacer_cost(&capture->pacer) +
+            (double)capture->refiner.prober.cost / (double)MAX(capture->status.elapsed, SECOND);
+        check_for_end(capture, now);
+        if (capture->status.state != CAPTURE_RUNNING)
+            break;
+        capture_publish(capture);
+        uint64_t wake_at =
+            MIN(MIN(next_drain, next_probe(capture)), pacer_next_change(&capture->pacer));
+        now = monotonic_now();
+        doorbell_wait(capture->wake, capture->launch.output_fd,
+                      wake_at > now ? (int)((wake_at - now) / MILLISECOND) + 1 : 0);
+    }
+    conclude(capture);
+    capture_announce_end(capture);
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* The events of one capture: which were chosen, and what the kernel granted of them. */
+#pragma once
+
+#include "engine/pmu/negotiation.h"
+#include "engine/pmu/sampling.h"
+#include "engine/record/plan.h"
+
+struct lineup {
+    struct event_choice choice;
+    struct event_request timer;    /* as granted; it tracks threads and mappings too */
+    struct event_requests sampled; /* as granted, apart from the timer */
+    bool is_negotiated, uses_timer;
+    size_t optional_count;  /* the first of `sampled` give way to the timer if they stay silent */
+    size_t abandoned_count; /* the first of `sampled` have done so */
+    struct negotiation negotiation;
+    struct event_results results; /* but for the attempts, which the negotiation has */
+    struct notes notes;
+};
+
+/* Needs its deinit after a failure too. */
+bool lineup_init(struct lineup *lineup, const struct capture_options *options, struct error *error);
+void lineup_deinit(struct lineup *lineup);
+/* Fills in the plan's part of the input: how many events there are, and at what rate. */
+void lineup_describe(const struct lineup *lineup, const struct id_list *cpus,
+                     struct plan_input *input);
+/* Fits the events to the plan and tries them. Only one that was asked for makes it fail. */
+bool lineup_negotiate(struct lineup *lineup, const struct capture_options *options,
+                      const struct plan *plan, struct error *error);
+/* Comes last. Where no timer can be needed, a tracker takes its place. */
+bool lineup_negotiate_timer(struct lineup *lineup, const struct plan *plan, struct error *error);
+/* 0 without the timer. */
+uint32_t lineup_timer_rate(const struct lineup *lineup);
+void lineup_fall_back(struct lineup *lineup);

@@ -1,0 +1,21 @@
+/* Where a capture's records go: the spool of a live run, or else a file. */
+#pragma once
+
+#include "engine/perfdata/spool.h"
+#include "engine/perfdata/writer.h"
+#include "engine/record/refiner.h"
+
+struct sink {
+    struct spool *spool;
+    struct writer writer;
+    uint64_t max_size; /* of the file; 0 for no limit */
+    uint64_t bytes, marked_at;
+    bool is_full, has_failed;
+    struct error error;
+};
+
+void sink_init(struct sink *sink, struct spool *spool, uint64_t max_size);
+void sink_deinit(struct sink *sink);
+/* Takes all that the refiner has ready. */
+void sink_flush(struct sink *sink, struct refiner *refiner);
+void sink_finish(struct sink *sink);

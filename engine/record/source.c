@@ -1,0 +1,97 @@
+#include "engine/record/source.h"
+
+#include "engine/pmu/kernel.h"
+#include "engine/system.h"
+
+#include <sys/ioctl.h>
+
+/* A record waits for two rounds to be in order. */
+enum { DRAINS_TO_KEEP_IDS = 4 };
+
+static bool open_descriptor(struct descriptor *descriptor, const struct source *source,
+                            struct ring_layout *layout, struct perf_event_attr *attr, size_t event,
+                            int leader)
+{
+    descriptor->fd = event_open_in_group(attr, source->tid, source->cpu, leader);
+    if (descriptor->fd >= 0 && layout->info.events.count > 1 &&
+        ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &descriptor->id) == 0)
+        info_map_id(&layout->info, layout->info.events.items[event], descriptor->id);
+    return descriptor->fd >= 0;
+}
+
+bool source_open_tracker(struct source *source, struct ring_layout *layout,
+                         struct perf_event_attr attr)
+{
+    return open_descriptor(&source->tracker, source, layout, &attr, 0, -1);
+}
+
+bool source_open_sampled(struct source *source, struct ring_layout *layout,
+                         const struct event_request *request, size_t event)
+{
+    int leader = -1;
+    array_each (earlier, &source->sampled)
+        leader = request->is_member && earlier->leads ? earlier->fd : leader;
+    struct event_request asked = *request;
+    struct descriptor descriptor = {.leads = !request->is_member};
+    asked.attr.disabled = descriptor.leads;
+    if (!open_descriptor(&descriptor, source, layout, &asked.attr, event, leader))
+        return false;
+    *array_push(&source->sampled) = descriptor;
+    return true;
+}
+
+static void close_descriptor(struct descriptor *descriptor, struct ring_layout *layout)
+{
+    if (descriptor->id)
+        *array_push(&layout->retired) = (struct retired_id){descriptor->id, layout->drains};
+    descriptor->id = 0;
+    close_if_open(&descriptor->fd);
+    ring_deinit(&descriptor->ring);
+}
+
+void source_close_sampled(struct source *source, struct ring_layout *layout)
+{
+    /* Members go first: without its leader, one would start to run by itself. */
+    while (source->sampled.count)
+        close_descriptor(&source->sampled.items[--source->sampled.count], layout);
+    array_free(&source->sampled);
+}
+
+void source_close(struct source *source, struct ring_layout *layout)
+{
+    source_close_sampled(source, layout);
+    close_descriptor(&source->tracker, layout);
+}
+
+void source_enable(const struct source *source, bool enabled)
+{
+    array_each (descriptor, &source->sampled)
+        if (descriptor->leads)
+            ioctl(descriptor->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void source_drain(struct source *source, const struct ring_layout *layout, struct order *order)
+{
+    ring_drain(&source->tracker.ring, &layout->info, order);
+    array_each (descriptor, &source->sampled)
+        ring_drain(&descriptor->ring, &layout->info, order);
+}
+
+void ring_layout_age(struct ring_layout *layout)
+{
+    size_t kept = 0;
+    layout->drains++;
+    array_each (retired, &layout->retired) {
+        if (retired->drain + DRAINS_TO_KEEP_IDS < layout->drains)
+            map_remove(&layout->info.events_by_id, &retired->id);
+        else
+            layout->retired.items[kept++] = *retired;
+    }
+    layout->retired.count = kept;
+}
+
+void ring_layout_deinit(struct ring_layout *layout)
+{
+    info_deinit(&layout->info);
+    array_free(&layout->retired);
+}

@@ -1,0 +1,47 @@
+/* The descriptors of one thread or CPU, and how to tell their records apart. */
+#pragma once
+
+#include "engine/record/ring.h"
+
+struct retired_id {
+    uint64_t id, drain;
+};
+
+/* Its first event is the timer or the tracker, and the others are the lineup's sampled ones. */
+struct ring_layout {
+    struct recording_info info;
+    ARRAY(struct retired_id) retired; /* closed, but their last records may still be on the way */
+    uint64_t drains;
+};
+
+struct descriptor {
+    int fd;
+    uint64_t id;
+    bool leads;       /* its group, or itself alone */
+    struct ring ring; /* mapped only if it cannot join another's */
+};
+
+struct source {
+    int tid, cpu; /* as perf_event_open takes them */
+    struct descriptor tracker;
+    ARRAY(struct descriptor) sampled;
+};
+
+static inline struct source source_for(int tid, int cpu)
+{
+    return (struct source){.tid = tid, .cpu = cpu, .tracker.fd = -1};
+}
+
+/* These two set errno. A sampled event starts switched off; `event` is its index in the layout. */
+bool source_open_tracker(struct source *source, struct ring_layout *layout,
+                         struct perf_event_attr attr);
+bool source_open_sampled(struct source *source, struct ring_layout *layout,
+                         const struct event_request *request, size_t event);
+void source_close_sampled(struct source *source, struct ring_layout *layout);
+void source_close(struct source *source, struct ring_layout *layout);
+void source_enable(const struct source *source, bool enabled);
+void source_drain(struct source *source, const struct ring_layout *layout, struct order *order);
+
+/* After each drain of all sources. */
+void ring_layout_age(struct ring_layout *layout);
+void ring_layout_deinit(struct ring_layout *layout);

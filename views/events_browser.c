@@ -1,0 +1,76 @@
+/* All the events and metrics that this machine has a name for. */
+#include "views/events_tree.h"
+
+enum entry_text { TEXT_NAME, TEXT_PMU, TEXT_TOPIC, TEXT_ABOUT };
+
+FILL(text)
+{
+    const struct catalog_entry *entry = row->item;
+    const char *const texts[] = {entry->name, entry->pmu ? entry->pmu : "metric", entry->topic,
+                                 entry->description ? entry->description : entry->encoding};
+    set_text(cell, texts[argument] ? texts[argument] : "");
+    cell->style = entry->lack ? STYLE_FAINT : STYLE_PLAIN;
+}
+
+FILL(is_here)
+{
+    const struct catalog_entry *entry = row->item;
+    set_text(cell, entry->kind == ENTRY_METRIC ? "" : entry->lack ? "no" : "yes");
+}
+
+/* clang-format off */
+static const struct column column_list[] = {
+    {"name",        "Event",       text,    TEXT_NAME,  ELASTIC, 0},
+    {"pmu",         "PMU",         text,    TEXT_PMU,   0,       0},
+    {"available",   "Here",        is_here, 0,          0,       1},
+    {"topic",       "Topic",       text,    TEXT_TOPIC, 0,       3},
+    {"description", "Description", text,    TEXT_ABOUT, ELASTIC, 2},
+};
+/* clang-format on */
+
+static const struct columns columns = {column_list, COUNT_OF(column_list)};
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    const struct catalog_entries *entries = catalog_entries(scene->capture->events.catalog);
+    array_each (entry, entries)
+        *array_push(&table->rows) =
+            (struct row){.id = (uint64_t)(entry - entries->items), .item = entry};
+    table_sort(table, &scene->sheet, &table->rows);
+}
+
+static void fill_below(const struct scene *scene, const struct row *selected, int height,
+                       struct page *page)
+{
+    (void)scene;
+    (void)height;
+    const struct catalog_entry *entry = selected->item;
+    page_rule(page, entry->spec);
+    const char *const lines[][2] = {{" ", entry->description},
+                                    {" Not available: ", entry->lack},
+                                    {" Stands for ", entry->encoding},
+                                    {" Known from ", entry->source}};
+    slice_each (line, lines, COUNT_OF(lines))
+        if ((*line)[1])
+            page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
+}
+
+static bool act(struct scene *scene, const struct row *selected, enum action action)
+{
+    const struct catalog_entry *entry = selected ? selected->item : NULL;
+    return action != ACTION_BROWSE_EVENTS &&
+           act_on_events(scene, entry ? entry->spec : NULL,
+                         action == ACTION_OPEN ? ACTION_TYPE_SPEC : action);
+}
+
+const struct view event_browser_view = {
+    .name = "event-browser",
+    .title = "This machine's events",
+    .hints = (const enum action[]){ACTION_OPEN, ACTION_TRY_EVENT, ACTION_USE_EVENT, ACTION_BACK,
+                                   ACTION_NONE},
+    .columns = &columns,
+    .fill_rows = fill_rows,
+    .fill_below = fill_below,
+    .act = act,
+    .type_text = type_about_events,
+};

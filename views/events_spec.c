@@ -1,0 +1,191 @@
+/* The spec editor, and the actions that try an event or switch the recording to it. */
+#include "views/events_tree.h"
+#include "views/text.h"
+
+#include <stdio.h>
+
+enum { MAX_RATE = 100000 };
+
+static void unfolding_deinit(struct unfolding *unfolding)
+{
+    array_free(&unfolding->toggled);
+    array_free(&unfolding->with_zeroes);
+}
+
+void events_pane_deinit(struct events_pane *pane)
+{
+    event_results_deinit(&pane->draft);
+    unfolding_deinit(&pane->unfolding);
+    unfolding_deinit(&pane->draft_unfolding);
+}
+
+static struct capture_options options_with(const struct scene *scene, const char *spec)
+{
+    struct capture_options options = *scene->capture;
+    snprintf(options.events.spec, sizeof(options.events.spec), "%s",
+             strcmp(spec, "default") == 0 ? "" : spec);
+    return options;
+}
+
+static void set_draft(struct scene *scene, const char *spec)
+{
+    struct events_pane *pane = &scene->events;
+    struct capture_options options = options_with(scene, spec);
+    if (spec != pane->spec)
+        snprintf(pane->spec, sizeof(pane->spec), "%s", spec);
+    event_results_deinit(&pane->draft);
+    unfolding_deinit(&pane->draft_unfolding);
+    pane->draft_unfolding.is_open_at_first = true;
+    pane->is_valid = plan_events(&options, &pane->draft, &pane->fault);
+}
+
+static void try_draft(struct scene *scene)
+{
+    struct events_pane *pane = &scene->events;
+    struct refusal refusal;
+    if (!pane->is_valid) {
+        scene->message = pane->fault.error;
+        return;
+    }
+    pane->draft_unfolding.is_open_at_first = false; /* so that the attempts are in sight */
+    if (try_events(scene->capture->events.catalog, &pane->draft, &refusal))
+        error_set(&scene->message, "It opens");
+    else
+        describe_refusal(&refusal, &scene->message);
+    pane->draft.reason = scene->message;
+}
+
+/* The recording so far ends only if the new one can start. */
+static bool restart_with(struct scene *scene, const struct capture_options *options,
+                         struct error *error)
+{
+    const struct snapshot *snapshot = scene->sheet.snapshot;
+    struct capture *capture = scene->session ? session_capture(scene->session) : NULL;
+    if (!capture || !snapshot || capture_status(capture).state != CAPTURE_RUNNING)
+        return fail(error, "only a live recording that is running can change its event or rate");
+    if (!capture_can_start(options, error))
+        return false;
+    *scene->capture = *options;
+    scene->restarts_capture = true;
+    unfolding_deinit(&scene->events.unfolding);
+    return true;
+}
+
+bool events_switch_to(struct scene *scene, const char *spec, struct error *error)
+{
+    struct capture_options options = options_with(scene, spec);
+    if (!restart_with(scene, &options, error))
+        return false;
+    error_set(&scene->message, "A new recording has begun, with %s",
+              *options.events.spec ? options.events.spec : "the default events");
+    return true;
+}
+
+bool events_set_rate(struct scene *scene, const char *text, struct error *error)
+{
+    char *end;
+    long rate = strtol(text, &end, 10);
+    end += strspn(end, " ");
+    if (rate < 1 || rate > MAX_RATE || (*end && strcasecmp(end, "Hz") != 0))
+        return fail(error, "'%s' is not a rate from 1 to %d", text, MAX_RATE);
+    struct capture_options options = *scene->capture;
+    options.rate = (uint32_t)rate;
+    options.events.period = 0;
+    if (!restart_with(scene, &options, error))
+        return false;
+    error_set(&scene->message, "A new recording has begun, asking for %ld Hz", rate);
+    return true;
+}
+
+bool act_on_events(struct scene *scene, const char *spec, enum action action)
+{
+    struct events_pane *pane = &scene->events;
+    if (action == ACTION_BROWSE_EVENTS) {
+        scene->view_to_open = &event_browser_view;
+    } else if (action == ACTION_SET_RATE) {
+        pane->asks_rate = true;
+        scene->asks_text = "Rate in Hz, for a new recording";
+    } else if (action == ACTION_USE_EVENT && spec) {
+        if (events_switch_to(scene, spec, &scene->message))
+            scene->view_to_open = &events_view;
+    } else if (action == ACTION_TYPE_SPEC || action == ACTION_TRY_EVENT ||
+               action == ACTION_USE_EVENT) {
+        set_draft(scene, spec ? spec : pane->spec);
+        scene->view_to_open = &event_spec_view;
+        pane->asks_rate = false;
+        scene->first_text = pane->spec;
+        if (action == ACTION_TRY_EVENT && spec)
+            try_draft(scene);
+        else
+            scene->asks_text = "Event";
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void type_about_events(struct scene *scene, const char *text, bool is_entered)
+{
+    if (text && !scene->events.asks_rate)
+        set_draft(scene, text);
+    else if (text && is_entered)
+        events_set_rate(scene, text, &scene->message);
+}
+
+static void fill_rows(const struct scene *scene, struct table *table)
+{
+    fill_event_tree(&scene->events.draft, &scene->events.draft_unfolding, table);
+}
+
+static void fill_empty(const struct scene *scene, struct page *page)
+{
+    const struct events_pane *pane = &scene->events;
+    size_t offset = MIN(pane->fault.offset, strlen(pane->spec));
+    size_t start = offset - MIN(offset, (size_t)MAX(page->width - 8, 0));
+    char *before = format_text("%.*s", (int)(offset - start), pane->spec + start);
+    page_line(page, STYLE_PLAIN, "");
+    page_line(page, STYLE_PLAIN, "  ");
+    page_append(page, STYLE_HEADING, pane->spec + start);
+    page_line(page, STYLE_PLAIN, "  ");
+    page_append_repeated(page, STYLE_PLAIN, " ", text_width(before));
+    page_append(page, STYLE_ALERT, "^");
+    free(before);
+    char *message = format_text("Column %zu: %s", offset + 1, pane->fault.error.message);
+    page_paragraph(page, STYLE_PLAIN, "  ", message);
+    free(message);
+}
+
+static void fill_below(const struct scene *scene, const struct row *selected, int height,
+                       struct page *page)
+{
+    (void)height;
+    page_event_row(page, &scene->events.draft, selected);
+}
+
+static void open_row(struct scene *scene, const struct row *row)
+{
+    toggle_event_row(&scene->events.draft_unfolding, row);
+}
+
+static bool act(struct scene *scene, const struct row *selected, enum action action)
+{
+    (void)selected;
+    char spec[sizeof(scene->events.spec)];
+    memcpy(spec, scene->events.spec, sizeof(spec));
+    return act_on_events(scene, spec, action);
+}
+
+const struct view event_spec_view = {
+    .name = "event-spec",
+    .title = "Spec",
+    .hints = (const enum action[]){ACTION_TYPE_SPEC, ACTION_TRY_EVENT, ACTION_USE_EVENT,
+                                   ACTION_BACK, ACTION_NONE},
+    .columns = &event_tree_columns,
+    .is_tree = true,
+    .fill_rows = fill_rows,
+    .fill_empty = fill_empty,
+    .fill_below = fill_below,
+    .open_row = open_row,
+    .act = act,
+    .type_text = type_about_events,
+};

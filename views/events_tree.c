@@ -1,0 +1,314 @@
+#include "views/events_tree.h"
+
+#include "views/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const char *event_state_name(enum event_state state)
+{
+    static const char *const names[] = {"not opened",  "open",     "refused",
+                                        "standing by", "given up", "recorded"};
+    return names[state];
+}
+
+void append_metric_name(char *buffer, size_t size, const struct metric_report *metric)
+{
+    append_text(buffer, size, metric->pmu ? "%s [%s]" : "%s", metric->name, metric->pmu);
+}
+
+void append_metric_value(char *buffer, size_t size, const struct metric_report *metric,
+                         double value)
+{
+    const char *unit = metric->unit ? metric->unit : "";
+    if (isnan(value))
+        append_text(buffer, size, "n/a");
+    else
+        append_text(buffer, size, "%.*f%s%s", fabs(value) < 100 ? 2 : 0, value,
+                    strchr("%/", *unit) ? "" : " ", unit);
+}
+
+static void add_row(struct table *table, enum event_row_kind kind, size_t index, size_t field,
+                    const void *item)
+{
+    *array_push(&table->rows) = (struct row){.id = (uint64_t)kind << 48 | index << 16 | field,
+                                             .depth = kind != ROW_EVENT && kind != ROW_HEADING,
+                                             .item = item};
+}
+
+struct event_row event_row_of(const struct row *row)
+{
+    return (struct event_row){(enum event_row_kind)(row->id >> 48), (uint32_t)(row->id >> 16),
+                              &attr_fields[(uint16_t)row->id]};
+}
+
+static bool is_zero(const struct attr_field *field, const struct event_report *report)
+{
+    bool tells_the_event = field == attr_fields || field_config(field) == 0;
+    return !tells_the_event && !field_value(field, &report->granted) &&
+           !field_value(field, &report->requested);
+}
+
+static bool has_changed(const struct attr_field *field, const struct event_report *report)
+{
+    return report->has_request &&
+           field_value(field, &report->requested) != field_value(field, &report->granted);
+}
+
+static void describe_event(struct cell *cell, const struct event_report *report)
+{
+    const struct perf_event_attr *attr = &report->granted.attr;
+    char text[sizeof(cell->buffer)] = "";
+    if (report->state != EVENT_RECORDED && (report->state != EVENT_OPEN || !report->has_counts))
+        append_text(text, sizeof(text), "%s, ", event_state_name(report->state));
+    if (report->has_counts)
+        append_text(text, sizeof(text),
+                    "%" PRIu64 " sample%s, %" PRIu64 " lost, %" PRIu64 " throttled",
+                    report->samples, plural(report->samples), report->lost, report->throttled);
+    else
+        append_text(text, sizeof(text), attr->freq ? "%" PRIu64 " Hz" : "period %" PRIu64,
+                    (uint64_t)attr->sample_period);
+    set_formatted(cell, "%s", text);
+    cell->style = report->state == EVENT_REFUSED || report->lost ? STYLE_ALERT : STYLE_PLAIN;
+}
+
+static void append_field_with_terms(char *buffer, size_t size, const struct attr_field *field,
+                                    const struct event_request *request)
+{
+    char terms[256] = "";
+    if (field == attr_fields)
+        append_text(terms, sizeof(terms), "%s", request->pmu);
+    else if (field_config(field) >= 0)
+        append_terms(terms, sizeof(terms), request, (unsigned)field_config(field));
+    append_field(buffer, size, field, request);
+    if (*terms)
+        append_text(buffer, size, "  %s", terms);
+}
+
+FILL(name)
+{
+    struct event_row place = event_row_of(row);
+    const struct event_report *report = row->item;
+    char text[EVENT_NAME_SIZE] = "";
+    if (place.kind == ROW_EVENT)
+        append_text(text, sizeof(text), "%s%s%s", report->granted.is_member ? glyphs()->branch : "",
+                    report->granted.is_member ? " " : "", report->granted.name);
+    else if (place.kind == ROW_METRIC)
+        append_metric_name(text, sizeof(text), row->item);
+    else
+        append_text(text, sizeof(text), "%s",
+                    place.kind == ROW_FIELD     ? field_name(place.field, &report->granted)
+                    : place.kind == ROW_ZEROES  ? "all other fields"
+                    : place.kind == ROW_ATTEMPT ? ((const struct attempt *)row->item)->event
+                                                : (const char *)row->item);
+    set_formatted(cell, "%s%s", row->depth ? "  " : "", text);
+    cell->style = row->depth ? STYLE_PLAIN : STYLE_HEADING;
+}
+
+FILL(value)
+{
+    struct event_row place = event_row_of(row);
+    const struct event_report *report = row->item;
+    const struct metric_report *metric = row->item;
+    char text[sizeof(cell->buffer)] = "";
+    enum style style = STYLE_PLAIN;
+    if (place.kind == ROW_EVENT) {
+        describe_event(cell, report);
+        return;
+    }
+    if (place.kind == ROW_FIELD) {
+        append_field_with_terms(text, sizeof(text), place.field, &report->granted);
+        style = has_changed(place.field, report) ? STYLE_NOTE : style;
+    } else if (place.kind == ROW_ZEROES) {
+        append_text(text, sizeof(text), "0");
+    } else if (place.kind == ROW_ATTEMPT) {
+        append_attempt(text, sizeof(text), row->item);
+    } else if (place.kind == ROW_METRIC) {
+        append_metric_value(text, sizeof(text), metric, metric->overall);
+        append_text(text, sizeof(text), "%s%s", metric->is_over_threshold ? " !" : "",
+                    isnan(metric->recent) ? "" : ", lately ");
+        if (!isnan(metric->recent))
+            append_metric_value(text, sizeof(text), metric, metric->recent);
+        style = metric->is_over_threshold ? STYLE_ALERT
+                : isnan(metric->overall)  ? STYLE_FAINT
+                                          : style;
+    }
+    set_formatted(cell, "%s", text);
+    cell->style = style;
+}
+
+FILL(requested)
+{
+    struct event_row place = event_row_of(row);
+    const struct event_report *report = row->item;
+    char text[sizeof(cell->buffer)] = "";
+    if (place.kind == ROW_FIELD && has_changed(place.field, report))
+        append_field(text, sizeof(text), place.field, &report->requested);
+    else if (place.kind == ROW_FIELD && report->has_request && report->state != EVENT_PLANNED)
+        append_text(text, sizeof(text), "the same");
+    if (*text)
+        set_formatted(cell, "%s", text);
+    cell->style = *text && has_changed(place.field, report) ? STYLE_NOTE : STYLE_FAINT;
+}
+
+/* clang-format off */
+static const struct column column_list[] = {
+    {"name",      "Name",      name,      0, ELASTIC,                0},
+    {"value",     "Value",     value,     0, ELASTIC,                0},
+    {"requested", "Requested", requested, 0, ELASTIC | IF_ANY_KNOWN, 1},
+};
+/* clang-format on */
+
+const struct columns event_tree_columns = {column_list, COUNT_OF(column_list)};
+
+static void add_event(struct table *table, const struct event_report *report, uint32_t index,
+                      const struct unfolding *unfolding)
+{
+    add_row(table, ROW_EVENT, index, 0, report);
+    if (id_list_has(&unfolding->toggled, index) == unfolding->is_open_at_first)
+        return;
+    bool shows_zeroes = id_list_has(&unfolding->with_zeroes, index);
+    for (size_t field = 0; field < attr_field_count; field++)
+        if (!is_zero(&attr_fields[field], report))
+            add_row(table, ROW_FIELD, index, field, report);
+    add_row(table, ROW_ZEROES, index, 0, report);
+    for (size_t field = 0; shows_zeroes && field < attr_field_count; field++)
+        if (is_zero(&attr_fields[field], report))
+            add_row(table, ROW_FIELD, index, field, report);
+}
+
+void fill_event_tree(const struct event_results *results, const struct unfolding *unfolding,
+                     struct table *table)
+{
+    for (uint32_t index = 0; index < results->events.count; index++)
+        add_event(table, &results->events.items[index], index, unfolding);
+    if (results->unlisted)
+        add_row(table, ROW_HEADING, ROW_EVENT, 0, "More events");
+    if (results->metrics.count)
+        add_row(table, ROW_HEADING, ROW_METRIC, 0, "Metrics");
+    for (size_t index = 0; index < results->metrics.count; index++)
+        add_row(table, ROW_METRIC, index, 0, &results->metrics.items[index]);
+    if (results->attempts.count)
+        add_row(table, ROW_HEADING, ROW_ATTEMPT, 0, "Attempts");
+    for (size_t index = 0; index < results->attempts.count; index++)
+        add_row(table, ROW_ATTEMPT, index, 0, &results->attempts.items[index]);
+}
+
+void toggle_event_row(struct unfolding *unfolding, const struct row *row)
+{
+    struct event_row place = event_row_of(row);
+    struct id_list *list = place.kind == ROW_EVENT ? &unfolding->toggled : &unfolding->with_zeroes;
+    if (place.kind == ROW_EVENT || place.kind == ROW_ZEROES)
+        (id_list_has(list, place.index) ? id_list_remove : id_list_add)(list, place.index);
+}
+
+/* With blanks between the names of bits, so that a long list of them wraps. */
+static void page_value(struct page *page, const char *lead, char *text)
+{
+    for (char *bar = text; (bar = strchr(bar, '|'));)
+        *bar = ' ';
+    page_paragraph(page, STYLE_PLAIN, lead, text);
+}
+
+static void page_attr(struct page *page, const struct event_report *report)
+{
+    char text[4 * KIB] = "";
+    append_all_terms(text, sizeof(text), &report->granted);
+    slice_each (field, attr_fields, attr_field_count) {
+        if (is_zero(field, report))
+            continue;
+        append_text(text, sizeof(text), "%s%s", *text ? ", " : "",
+                    field_name(field, &report->granted));
+        if (field->width > 1 || !field_value(field, &report->granted)) {
+            append_text(text, sizeof(text), "=");
+            append_field(text, sizeof(text), field, &report->granted);
+        }
+    }
+    page_value(page, " ", text);
+}
+
+static void page_event(struct page *page, const struct event_results *results,
+                       const struct event_report *report)
+{
+    char text[KIB] = "", cpus[64] = "";
+    if (report->granted.cpus)
+        id_list_format(report->granted.cpus, cpus, sizeof(cpus));
+    append_text(text, sizeof(text), *cpus ? "%s on CPUs %s" : "%s", report->granted.name, cpus);
+    page_rule(page, text);
+    if (*results->reason.message)
+        page_paragraph(page, STYLE_NOTE, " ", results->reason.message);
+
+    text[0] = '\0';
+    slice_each (field, attr_fields, attr_field_count)
+        if (has_changed(field, report))
+            append_text(text, sizeof(text), "%s%s",
+                        *text ? ", " : "Not as requested: ", field_name(field, &report->granted));
+    if (*text)
+        page_paragraph(page, STYLE_NOTE, " ", text);
+    page_attr(page, report);
+}
+
+static void page_field(struct page *page, const struct attr_field *field,
+                       const struct event_report *report)
+{
+    char granted[KIB] = "", requested[KIB] = "";
+    append_field_with_terms(granted, sizeof(granted), field, &report->granted);
+    append_field_with_terms(requested, sizeof(requested), field, &report->requested);
+    page_rule(page, field_name(field, &report->granted));
+    page_paragraph(page, STYLE_PLAIN, " ", field->explanation);
+    bool was_opened = report->state != EVENT_PLANNED && report->state != EVENT_REFUSED;
+    if (report->has_request)
+        page_value(page, " Requested  ", requested);
+    if (was_opened || has_changed(field, report))
+        page_value(page, was_opened ? " Granted    " : " Last tried ", granted);
+}
+
+static void page_metric(struct page *page, const struct metric_report *metric)
+{
+    page_rule(page, metric->name);
+    const char *const lines[][2] = {{" ", metric->description},
+                                    {" n/a because ", *metric->lack ? metric->lack : NULL},
+                                    {" Expression  ", metric->expression},
+                                    {" Threshold   ", metric->threshold},
+                                    {" Groups      ", metric->groups}};
+    slice_each (line, lines, COUNT_OF(lines))
+        if ((*line)[1])
+            page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
+}
+
+static const char *explain_heading(struct event_row place)
+{
+    if (place.kind == ROW_ZEROES)
+        return "Opening this row lists them, each with what it means.";
+    if (place.index == ROW_EVENT)
+        return "The recording has more events than are listed here; `linescope attrs` prints all.";
+    return place.index == ROW_METRIC
+               ? "Counted while this view is open, or all along with -M. `lately` is the last "
+                 "second, and ! marks a value past its threshold."
+               : "Each call of perf_event_open while the attrs were settled. The target's threads "
+                 "and CPUs then got what was granted.";
+}
+
+void page_event_row(struct page *page, const struct event_results *results, const struct row *row)
+{
+    struct event_row place = event_row_of(row);
+    const struct attempt *attempt = row->item;
+    char text[KIB] = "";
+    if (place.kind == ROW_EVENT) {
+        page_event(page, results, row->item);
+    } else if (place.kind == ROW_FIELD) {
+        page_field(page, place.field, row->item);
+    } else if (place.kind == ROW_METRIC) {
+        page_metric(page, row->item);
+    } else if (place.kind == ROW_ATTEMPT) {
+        append_attempt(text, sizeof(text), attempt);
+        if (attempt->cause)
+            append_text(text, sizeof(text), " (errno %d: %s)", attempt->cause,
+                        strerror(attempt->cause));
+        page_rule(page, attempt->event);
+        page_paragraph(page, STYLE_PLAIN, " ", text);
+    } else {
+        page_rule(page, place.kind == ROW_HEADING ? row->item : "Fields that are 0");
+        page_paragraph(page, STYLE_PLAIN, " ", explain_heading(place));
+    }
+}

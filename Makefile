@@ -26,7 +26,7 @@ ALL_C := $(sort $(shell find src views engine tests -name '*.[ch]'))
 all: $(BUILD)/linescope ## build the program; installs nothing
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 22
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 22
 
 has-packages:
 	@CC='$(CC)' $(PACKAGES) check build
@@ -101,4 +101,5 @@ demo-recording: $(BUILD)/linescope ## record the demo's replay anew; needs root
 clean: ## remove build/
 	rm -rf $(BUILD)
 
+-include src/package/rules.mk tests/fuzz/rules.mk
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

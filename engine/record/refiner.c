@@ -4,9 +4,11 @@
 #include "engine/record/procfs.h"
 #include "engine/symbols/image.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
 
-enum { MAX_SAMPLE_SOURCES = 65536, MAX_CHAINS_PER_SECOND = 8000 };
+enum { MAX_SAMPLE_SOURCES = 65536, MAX_CHAINS_PER_SECOND = 8000, THREADS_TO_SWEEP = 4096 };
 
 struct sample_source {
     struct {
@@ -224,6 +226,25 @@ static void add_sample(struct refiner *refiner, struct record *record)
     refiner->samples++;
 }
 
+/* An exit goes unseen among lost records, and while the events are closed between bursts. */
+static void sweep_vanished_threads(struct refiner *refiner)
+{
+    const struct map *threads = &refiner->machine.threads;
+    if (threads->count < MAX(2 * refiner->threads_after_sweep, (size_t)THREADS_TO_SWEEP))
+        return;
+    ARRAY(struct record) exits = {0};
+    map_each (struct thread, thread, threads) {
+        uint32_t pid = thread->pid, tid = (uint32_t)thread->key;
+        if (!thread->exited && tgkill((pid_t)pid, (pid_t)tid, 0) != 0 && errno == ESRCH)
+            *array_push(&exits) = (struct record){
+                .type = PERF_RECORD_EXIT, .pid = pid, .tid = tid, .parent = {pid, tid}};
+    }
+    array_each (record, &exits)
+        apply_and_save(refiner, record);
+    array_free(&exits);
+    refiner->threads_after_sweep = threads->count;
+}
+
 void refiner_add(struct refiner *refiner, struct record *record)
 {
     switch (record->type) {
@@ -246,6 +267,7 @@ void refiner_add(struct refiner *refiner, struct record *record)
     default:
         break;
     }
+    sweep_vanished_threads(refiner);
 }
 
 void refiner_take_back(struct refiner *refiner, size_t offset)

@@ -21,6 +21,7 @@ struct refiner {
     struct map sample_sources;
     struct buffer out, payload;
     struct buffer waiting_hits; /* they are ahead of the samples, which come late to be in order */
+    size_t threads_after_sweep;
     uint64_t time, unwinding_paid;
     double duty; /* the part of the time that samples stand for */
     uint64_t samples, watch_hits, lost;

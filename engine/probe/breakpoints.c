@@ -18,7 +18,7 @@
  */
 #define UNGUARDED_WINDOW (400 * MICROSECOND)
 #define GUARDED_WINDOW (2 * MILLISECOND)
-#define BACKSTOP_TIME (4 * MILLISECOND)
+
 #define COST_PER_HIT (20 * MICROSECOND)
 #define COST_PER_DESCRIPTOR (15 * MICROSECOND)
 enum { RING_PAGES = 8, GUARDED_PART = 10 /* for loading the registers at context switches */ };
@@ -106,13 +106,23 @@ static void note_refusal(struct breakpoints *breakpoints, const struct probe *pr
         notes_add(&breakpoints->notes, "Some watchpoints could not be set (%s).", strerror(errno));
 }
 
+static bool is_guarded(const struct breakpoints *breakpoints, enum trigger trigger)
+{
+    return trigger == ON_EXECUTE || !breakpoints->attr.exclude_kernel;
+}
+
+static uint64_t window_for(const struct breakpoints *breakpoints, enum trigger trigger)
+{
+    return is_guarded(breakpoints, trigger) ? GUARDED_WINDOW : UNGUARDED_WINDOW;
+}
+
 static bool open_thread(const struct breakpoints *breakpoints, enum trigger trigger,
                         const struct probe *probe, struct armed_thread *thread)
 {
     struct perf_event_attr attr = breakpoints->attr;
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_TASK_CLOCK;
-    attr.sample_period = BACKSTOP_TIME;
+    attr.sample_period = window_for(breakpoints, trigger) * 5 / 4;
     *thread = (struct armed_thread){.clock = event_open(&attr, (int)probe->tid, -1)};
     if (thread->clock < 0 || !ring_init(&thread->ring, thread->clock, RING_PAGES))
         return false;
@@ -156,7 +166,7 @@ uint64_t breakpoints_run(struct breakpoints *breakpoints, const struct probes *p
                          void (*on_hit)(void *context, struct record *hit), void *context)
 {
     struct armed_thread threads[MAX_PROBED_THREADS];
-    bool is_guarded = probes->trigger == ON_EXECUTE || !breakpoints->attr.exclude_kernel;
+
     size_t most_slots = 0;
     for (size_t index = 0; index < probes->count; index++) {
         const struct probe *probe = &probes->items[index];
@@ -166,8 +176,7 @@ uint64_t breakpoints_run(struct breakpoints *breakpoints, const struct probes *p
         most_slots = MAX(most_slots, threads[index].count);
     }
     uint64_t armed =
-        most_slots ? arm_for(threads, probes->count, is_guarded ? GUARDED_WINDOW : UNGUARDED_WINDOW)
-                   : 0;
+        most_slots ? arm_for(threads, probes->count, window_for(breakpoints, probes->trigger)) : 0;
 
     struct order order = {0};
     size_t most_hits = 0;
@@ -189,6 +198,7 @@ uint64_t breakpoints_run(struct breakpoints *breakpoints, const struct probes *p
     order_deinit(&order);
     uint64_t for_hits = most_hits * COST_PER_HIT;
     return (most_slots + 1) * COST_PER_DESCRIPTOR +
-           (is_guarded ? for_hits + MIN(armed, BACKSTOP_TIME) / GUARDED_PART
-                       : MAX(for_hits, armed));
+           (is_guarded(breakpoints, probes->trigger)
+                ? for_hits + MIN(armed, GUARDED_WINDOW) / GUARDED_PART
+                : MAX(for_hits, armed));
 }

@@ -139,6 +139,8 @@ void print_json_report(FILE *out, const struct snapshot *snapshot, const struct 
                function_value);
     if (options->only_addresses)
         print_list(out, "addresses", &sheet, snapshot->addresses.count, address_value);
+    if (snapshot->events.metrics.count)
+        print_member(out, "metrics", metrics_value(&snapshot->events.metrics));
     print_member(out, "notes", notes_value(snapshot));
     fputs("}\n", out);
 }

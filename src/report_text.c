@@ -74,5 +74,11 @@ void print_text_report(FILE *out, const struct snapshot *snapshot, const struct 
         page_summary(&page, snapshot);
         flush_page(out, &page);
     }
+    if (snapshot->events.metrics.count) {
+        page_line(&page, STYLE_PLAIN, "");
+        page_rule(&page, "Metrics");
+        flush_page(out, &page);
+        print_metrics(out, &snapshot->events.metrics);
+    }
     page_deinit(&page);
 }

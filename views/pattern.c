@@ -64,13 +64,11 @@ static struct matcher *matcher_create(const char *expression)
 
 void pattern_set(struct pattern *pattern, const char *text)
 {
-    char *copy = *text ? copy_text(text) : NULL;
+    struct pattern fresh = {.text = *text ? copy_text(text) : NULL, .is_negated = *text == '!'};
+    if (text[fresh.is_negated])
+        fresh.matcher = matcher_create(text + fresh.is_negated);
     pattern_deinit(pattern);
-    pattern->text = copy;
-    pattern->is_negated = copy && *copy == '!';
-    if (copy && copy[pattern->is_negated])
-        pattern->matcher = matcher_create(copy + pattern->is_negated);
-    pattern_start_sweep(pattern);
+    memcpy(pattern, &fresh, sizeof(fresh));
 }
 
 void pattern_deinit(struct pattern *pattern)

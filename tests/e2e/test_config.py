@@ -46,7 +46,8 @@ def test_a_file_as_people_save_it(home, text):
     ("bnid generic x quit", "'bnid' is not one of bind, color, set and source"),
     ("quit", "'quit' is not one of"), ("bind generic x", "write: bind VIEW KEY ACTION"),
     ("bind nowhere x quit", "'nowhere' is neither a view nor generic"),
-    ("bind generic xy quit", "'xy' is not a key"), ("bind generic <C-c> help", "<C-c> always quits"),
+    ("bind generic xy quit", "'xy' is not a key"),
+    ("bind generic <C-c> help", "<C-c> always quits"),
     ("bind generic x fly", "'fly' is not an action"), ("color bar 256 default", "'256' is not a"),
     ("color bra red default", "'bra' is not a style"), ("set theme", "write: set NAME = VALUE"),
     ("color bar red default loud", "'loud' is not an attribute"),
@@ -89,7 +90,8 @@ def test_an_empty_variable_counts_as_unset(tmp_path):
 
 
 def test_flags_win_and_own_lines_outlast_a_keymap_or_theme(home):
-    home.write("config", "bind generic h quit\ncolor key red default\nset keymap vi\nset theme mono")
+    home.write("config", "bind generic h quit\ncolor key red default\n"
+                         "set keymap vi\nset theme mono")
     lines = home.printed("--keymap", "emacs", "--theme", "Light", "--no-mouse").lines
     assert {"bind generic <C-n> move-down", "bind generic h quit", "color key red default",
             "color bar 32/blue default", "set mouse = off"} <= set(lines)
@@ -206,7 +208,8 @@ def test_history_and_editing(tmp_path):
     with workbench(three_lines(tmp_path)) as screen:
         screen.type(":pid 100\r/false\r:pid 200\r:draft")
         for keys, line in [(["Up"], ":pid 200"), (["Up", "Up"], ":pid 100"),
-                           (["Down", "Down"], ":draft"), (["C-a", "DC", "界", "C-e", "s"], ":界rafts"),
+                           (["Down", "Down"], ":draft"),
+                           (["C-a", "DC", "界", "C-e", "s"], ":界rafts"),
                            (["Left", "Left", "C-k", " x", "C-w", "BSpace"], ":界raf"),
                            (["Escape", "/", "Up"], "/false")]:
             screen.press(*keys)

@@ -178,7 +178,8 @@ def test_export_has_the_rows_as_they_are_shown(screen, tmp_path):
     assert list(csv.reader(exported(screen, tmp_path, "a b.CSV").splitlines())) == [
         ["Share", "HITM", "Data"], ["0.1666666667", "20", THIRD], ["0.5", "60", FIRST]]
     assert " ".join(exported(screen, tmp_path, "a.txt").split()).startswith(
-        f"linescope perf.data Lines filter: false Share HITM Data 16.7% 20 {THIRD} 50.0% 60 {FIRST}")
+        f"linescope perf.data Lines filter: false Share HITM Data "
+        f"16.7% 20 {THIRD} 50.0% 60 {FIRST}")
     document = json.loads(exported(screen, tmp_path, "a", "json"))
     assert (document["view"], document["filter"]) == ("lines", "false")
     for row, line in zip(document["rows"], report(tmp_path / "perf.data")["lines"][::-2],

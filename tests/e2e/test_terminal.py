@@ -158,7 +158,8 @@ def test_starting_in_one_cell(tmp_path):
         screen.wait_for("Lines › Detail › Timeline › Help")
 
 
-@pytest.mark.parametrize("locale, flags", [("C", []), ("xx_XX.UTF-8", []), ("C.UTF-8", ["--ascii"])])
+@pytest.mark.parametrize("locale, flags",
+                         [("C", []), ("xx_XX.UTF-8", []), ("C.UTF-8", ["--ascii"])])
 def test_plain_ascii_and_no_letters_for_lines(tmp_path, locale, flags):
     with workbench(three_lines(tmp_path), *flags, locale=locale) as screen:
         for keys, text in [("", f"-- {FIRST}"), ("5", "` written by"), ("T", "100.0% ##")]:
@@ -249,7 +250,8 @@ def test_a_refresh_sends_only_what_changed(tmp_path):
 RANDOM_KEYS = ([chr(code) for code in range(32, 127) if chr(code) not in "/qQ"]
                + [chr(code) for code in range(28) if code not in (3, 26)]
                + [*"\r\r\r\r\t\t1234567", "é", "界", "\177", "\033\033", "\033v", ":set keymap vi\r",
-                  ":columns -share +data\r", ":columns -data\r", ":tid 101\r", ":time 0%-50%\r"]
+                  ":columns -share +data\r", ":columns -data\r", ":tid 101\r", ":time 0%-50%\r",
+                  ":export! view.json\r", ":export! view.csv\r", ":export! view.txt\r"]
                + ["\033[" + end for end in "A B B B C D H F Z 3~ 5~ 6~ 12~ 13~ 14~".split()])
 
 
@@ -257,16 +259,18 @@ RANDOM_KEYS = ([chr(code) for code in range(32, 127) if chr(code) not in "/qQ"]
 def test_random_keys_never_crash(tmp_path, seed):
     chance = random.Random(seed)
     path = (three_lines, many_lines)[seed % 2](tmp_path)
-    with workbench(path, env={"VISUAL": "true"}) as screen:
+    (tmp_path / "config").write_text("bind generic Q none\nbind generic <F10> none\n")
+    with workbench(path, "--config", "config", env={"VISUAL": "true"}) as screen:
         for batch in range(12):
             screen.resize(chance.choice([1, 7, 30, 80, 200]), chance.choice([1, 4, 8, 24, 60]))
             for _ in range(5):
                 screen.type("".join(chance.choices(RANDOM_KEYS, k=25)) + "\033\033")
                 screen.mouse(chance.choice([0, 0, 32, 64, 65]), chance.randrange(60),
                              chance.randrange(9))
-            screen.type(f"\033\033\033\033:export! {batch}.json\r")
-            wait_until(lambda: (tmp_path / f"{batch}.json").exists() or not screen.is_running(),
-                       screen.screen)
+            screen.resize(80, 24)
+            screen.type(f"\033\033\033\033:batch{batch}")
+            screen.wait_for(f":batch{batch}")
             assert screen.is_running(), screen.screen()
+            screen.type("\007")
         screen.press("C-c")
         assert screen.exit_status() == 0

@@ -33,6 +33,20 @@ struct flag_group {
     bool (*apply)(struct options *options, int code, const char *value, struct error *error);
 };
 
+/* The flags of one command. */
+struct offer {
+    const struct flag *flag;
+    const struct flag_group *group;
+};
+
+struct offers {
+    struct offer *items;
+    size_t count, capacity;
+};
+
+/* Free it with array_free. */
+struct offers offers_for(enum command command);
+
 extern const struct flag_group target_flags, report_flags, naming_flags, diff_flags, event_flags,
     screen_flags;
 

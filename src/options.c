@@ -12,18 +12,7 @@ const struct subcommand *const subcommands[COMMAND_COUNT] = {
 static const struct flag_group *const groups[] = {&target_flags, &event_flags,  &diff_flags,
                                                   &naming_flags, &screen_flags, &report_flags};
 
-/* The flags of one command. */
-struct offer {
-    const struct flag *flag;
-    const struct flag_group *group;
-};
-
-struct offers {
-    struct offer *items;
-    size_t count, capacity;
-};
-
-static struct offers offers_for(enum command command)
+struct offers offers_for(enum command command)
 {
     struct offers offers = {0};
     slice_each (group, groups, COUNT_OF(groups))

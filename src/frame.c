@@ -68,6 +68,9 @@ static void add_narrowing(struct segments *crumbs, const struct workbench *workb
         append_text(text, sizeof(text), "%s%u-byte lines", *text ? ", " : "", snapshot->line_size);
     if (*text)
         add_segment(crumbs, 1, STYLE_NOTE, format_text("[%s]", text));
+    const char *thread = shown.tids.count == 1 ? thread_name_in(snapshot, *shown.tids.items) : NULL;
+    if (thread)
+        add_segment(crumbs, 3, STYLE_NOTE, format_text("thread %s", thread));
     if (snapshot->phase == PHASE_LIVE && snapshot->capture.watched_pid)
         add_segment(crumbs, 2, STYLE_NOTE,
                     format_text("watching 0x%" PRIx64, snapshot->capture.watched_address));

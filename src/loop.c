@@ -9,6 +9,8 @@
 #define PICKER_INTERVAL SECOND
 #define FIRST_PICKER_INTERVAL (200 * MILLISECOND)
 enum { MAX_EMPTY_READS = 100 };
+/* Sorting and filtering a long table is the costly part of a drawing. */
+enum change { CHANGE_NONE, CHANGE_SELECTION, CHANGE_ROWS };
 enum source { KEYS, SIGNALS, SNAPSHOTS, EXPORTS, SOURCE_COUNT };
 
 static void send_query_if_changed(struct workbench *workbench)
@@ -39,6 +41,27 @@ static void handle_key(struct workbench *workbench, int key)
     } else {
         workbench_act(workbench, action);
     }
+}
+
+static bool only_moves_selection(struct workbench *workbench, int key)
+{
+    const struct view *view = workbench_view(workbench);
+    enum action action = keymap_action(&workbench->config.keymap, view, key);
+    return !workbench->prompt.kind && !view->act && move_position(&(size_t){0}, 0, 0, action);
+}
+
+static enum change handle_input(struct workbench *workbench, const struct input *input)
+{
+    enum change change = CHANGE_ROWS;
+    if (input->kind == INPUT_KEY && only_moves_selection(workbench, input->key))
+        change = CHANGE_SELECTION;
+    if (input->kind == INPUT_KEY)
+        handle_key(workbench, input->key);
+    else if (input->kind == INPUT_MOUSE)
+        workbench_mouse(workbench, input);
+    else
+        change = CHANGE_NONE;
+    return change;
 }
 
 static void handle_signal(struct workbench *workbench, int signal)
@@ -73,28 +96,28 @@ static int refresh_processes(struct workbench *workbench, uint64_t *due)
     return (int)((*due - now) / MILLISECOND) + 1;
 }
 
-static void show(struct workbench *workbench)
+static void show(struct workbench *workbench, enum change change)
 {
     glyphs_keep_to_ascii(workbench->config.keeps_to_ascii);
     terminal_set_mouse(&workbench->terminal, workbench->config.uses_mouse);
-    workbench_refresh(workbench);
-    workbench_draw(workbench);
+    if (change == CHANGE_ROWS)
+        workbench_refresh(workbench);
+    if (change != CHANGE_NONE)
+        workbench_draw(workbench);
 }
 
 void workbench_run_loop(struct workbench *workbench, int signal_fd)
 {
     uint64_t processes_due = 0;
+    enum change change = CHANGE_ROWS;
     for (int empty_reads = 0; !workbench->quits;) {
         send_query_if_changed(workbench);
         int timeout = refresh_processes(workbench, &processes_due);
-        show(workbench);
+        show(workbench, workbench->session ? change : CHANGE_ROWS);
 
         /* One key for each drawing, since what a key does depends on the layout. */
         struct input input = read_input();
-        if (input.kind == INPUT_KEY)
-            handle_key(workbench, input.key);
-        else if (input.kind == INPUT_MOUSE)
-            workbench_mouse(workbench, &input);
+        change = handle_input(workbench, &input);
 
         struct pollfd watched[SOURCE_COUNT] = {
             [KEYS] = {fileno(workbench->terminal.keys), POLLIN, 0},
@@ -106,6 +129,8 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
         /* Input that is always ready and never there has ended. */
         empty_reads = watched[KEYS].revents && !input.kind ? empty_reads + 1 : 0;
         workbench->quits |= watched[KEYS].revents & ~POLLIN || empty_reads > MAX_EMPTY_READS;
+        if (watched[SIGNALS].revents | watched[SNAPSHOTS].revents | watched[EXPORTS].revents)
+            change = CHANGE_ROWS;
         if (watched[SIGNALS].revents)
             handle_signal(workbench, read_signal(signal_fd));
         if (watched[SNAPSHOTS].revents)

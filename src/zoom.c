@@ -112,11 +112,8 @@ static void offer(struct menu *menu, char *label, const char *detail, char *comm
 static void offer_id(struct menu *menu, const struct snapshot *snapshot, enum zoom_kind kind,
                      uint32_t id)
 {
-    const char *name = NULL;
-    array_each (line, &snapshot->lines)
-        array_each (thread, &line->threads)
-            name = thread->tid == id && thread->name ? thread->name : name;
-    offer(menu, format_text("%s %u", kind == ZOOM_THREAD ? "thread" : "process", id), name,
+    offer(menu, format_text("%s %u", kind == ZOOM_THREAD ? "thread" : "process", id),
+          thread_name_in(snapshot, id),
           format_text("%s %u", kind == ZOOM_THREAD ? "tid" : "pid", id));
 }
 

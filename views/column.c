@@ -193,3 +193,12 @@ enum style verdict_style(enum verdict verdict)
                                         STYLE_VERDICT_TRUE, STYLE_VERDICT_MIXED};
     return styles[verdict];
 }
+
+const char *thread_name_in(const struct snapshot *snapshot, uint32_t tid)
+{
+    array_each (line, &snapshot->lines)
+        array_each (thread, &line->threads)
+            if (thread->tid == tid && thread->name)
+                return thread->name;
+    return NULL;
+}

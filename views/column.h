@@ -132,3 +132,5 @@ enum derived_count {
 };
 uint64_t sums_count(const struct sums *sums, int count);
 enum style verdict_style(enum verdict verdict);
+/* As the listed lines know it; or NULL. */
+const char *thread_name_in(const struct snapshot *snapshot, uint32_t tid);

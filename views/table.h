@@ -45,7 +45,8 @@ struct table {
     const struct column *first_column;    /* which the rows come sorted by, even if it is hidden */
     const struct column *sort;            /* NULL: as the rows came */
     bool sort_inverted;
-    bool is_tree; /* its order cannot be changed */
+    bool is_tree;       /* its order cannot be changed */
+    bool has_own_order; /* its rows do not come sorted by the first column */
     uint64_t selected_id;
     bool selection_is_held; /* until a key is pressed, the first row is selected */
     size_t selected, top;

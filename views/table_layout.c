@@ -61,7 +61,8 @@ void table_place_columns(struct table *table, const struct sheet *sheet, size_t 
     struct placement *placement = &table->placement;
     place_columns(placement, table->columns, sheet,
                   row_count ? table->rows.items + first_row : NULL, row_count, elastic_limit);
-    table->first_column = placement->count ? placement->items[0].column : NULL;
+    table->first_column =
+        placement->count && !table->has_own_order ? placement->items[0].column : NULL;
     size_t kept = 0;
     array_each (placed, placement) {
         enum visibility visibility = column_visibility(table->choices, placed->column);
@@ -229,10 +230,12 @@ void table_draw(struct table *table, const struct sheet *sheet, const struct the
             canvas_fill(theme, y, STYLE_SELECTED);
             canvas_text(theme, y, 0, STYLE_SELECTED, glyphs()->selected);
         }
-        if (row->banner)
-            canvas_text(theme, y, MARGIN, is_selected ? STYLE_SELECTED : row->banner_style,
-                        row->banner);
-        else
+        if (row->banner) {
+            char *fitted = text_fit(row->banner, area.width - MARGIN);
+            canvas_text(theme, y, MARGIN, is_selected ? STYLE_SELECTED : row->banner_style, fitted);
+            free(fitted);
+        } else {
             draw_cells(table, sheet, theme, row, y, area.width, is_selected);
+        }
     }
 }

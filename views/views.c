@@ -22,7 +22,9 @@ const struct view *view_named(const char *name)
 
 void view_state_init(struct view_state *state, const struct view *view)
 {
-    *state = (struct view_state){.table = {.columns = view->columns, .is_tree = view->is_tree}};
+    *state = (struct view_state){.table = {.columns = view->columns,
+                                           .is_tree = view->is_tree,
+                                           .has_own_order = view->has_own_order}};
 }
 
 void view_state_deinit(struct view_state *state)

@@ -104,7 +104,7 @@ def test_zoom_and_back_out_step_by_step(screen):
     screen.press("t")
     screen.wait_for("Lines › Zoom", "thread 100 alpha", "thread 101 beta")
     screen.press("j", "Enter")
-    screen.wait_for("Lines [pid 100, tid 101]", "100 samples")
+    screen.wait_for("Lines [pid 100, tid 101] thread beta", "100 samples")
     screen.press("Enter")
     screen.wait_for("Lines › Detail [pid 100, tid 101]")
     screen.press("Escape", "Escape")

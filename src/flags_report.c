@@ -29,15 +29,17 @@ static const struct flag flags[] = {
     {'d', IN_VIEWERS, "display", "MODE", "rank by tot, lcl or rmt HITMs, or peer loads"},
     {'c', IN_VIEWERS, "coalesce", "KEYS", "group rows by any of iaddr,pid,tid,dso (iaddr)"},
     {'N', IN_VIEWERS, "node-info", NULL, "more about CPU nodes; twice for their CPUs"},
-    {'g', IN_VIEWERS, "call-graph", "[none]", "show call chains under the rows, or not"},
-    {OPTION_DOUBLE_CL, IN_VIEWERS, "double-cl", NULL, "count pairs of lines as one"},
-    {OPTION_SHOW_ALL, IN_VIEWERS, "show-all", NULL, "also list lines below 0.1%"},
-    {OPTION_FULL_SYMBOLS, IN_VIEWERS, "full-symbols", NULL,
+    {'g', IN_VIEWERS, "call-graph", "[MODE]",
+     "show callers; sample them by dwarf, fp or lbr; or none"},
+    {OPTION_DOUBLE_CL, IN_VIEWERS | IN_DIFF, "double-cl", NULL, "count pairs of lines as one"},
+    {OPTION_SHOW_ALL, IN_VIEWERS | IN_DIFF, "show-all", NULL, "also list lines below 0.1%"},
+    {OPTION_FULL_SYMBOLS, IN_VIEWERS | IN_DIFF, "full-symbols", NULL,
      "never shorten names in the text report"},
-    {OPTION_TID, IN_VIEWERS, "tid", "LIST", "narrow to these threads"},
+    {OPTION_TID, IN_VIEWERS | IN_DIFF, "tid", "LIST", "narrow to these threads"},
     {'C', IN_VIEWERS, "cpu", "LIST", "narrow to these CPUs"},
-    {OPTION_TIME, IN_VIEWERS, "time", "RANGE", "narrow to 1200.5,1203 or +2,+5 or 10%-30%"},
-    {OPTION_LAST, IN_VIEWERS, "last", "SECONDS", "narrow to the newest samples"},
+    {OPTION_TIME, IN_VIEWERS | IN_DIFF, "time", "RANGE",
+     "narrow to 1200.5,1203 or +2,+5 or 10%-30%"},
+    {OPTION_LAST, IN_VIEWERS | IN_DIFF, "last", "SECONDS", "narrow to the newest samples"},
     {'f', IN_READERS | IN_DIFF | IN_ATTRS, "force", NULL,
      "as in perf; a file's owner never matters here"},
     {'h', IN_ALL, "help", NULL, "show this help"},
@@ -85,6 +87,7 @@ static bool apply(struct options *options, int code, const char *value, struct e
     case 'g':
         query->without_chains = value && starts_with(value, "none");
         options->opens_chains = !query->without_chains;
+        call_graph_from_text(value, &options->session.capture.call_graph);
         return true;
     case OPTION_TID:
         return parse_ids(value, &query->tids, error);

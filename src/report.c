@@ -52,9 +52,12 @@ static int print_results(const struct snapshot *snapshot, const struct options *
                                      : "reading failed part of the way; see the notes.");
         status = EXIT_FAILED;
     }
-    if (options->as_json)
+    bool has_results = status == EXIT_DONE || snapshot->lines.count;
+    if (options->query.chain_cut.is_wanted && (has_results || options->as_json))
+        print_chain_report(stdout, snapshot, options);
+    else if (options->as_json)
         print_json_report(stdout, snapshot, options);
-    else if (status == EXIT_DONE || snapshot->lines.count)
+    else if (has_results)
         print_text_report(stdout, snapshot, options);
     return status == EXIT_DONE ? judge(snapshot, options) : status;
 }
@@ -65,6 +68,7 @@ int run_report(struct options *options)
     capture->target.output = OUTPUT_TO_STDERR;
     options->session.final_only = true;
     options->session.all_addresses = true;
+    prepare_chain_report(options);
     if (options->only_addresses)
         options->query.address_keys = options->address_keys;
 
@@ -91,6 +95,6 @@ const struct subcommand report_command = {
     .synopsis = "linescope report [OPTIONS] [FILE | -p PID --duration SECONDS | -- COMMAND]\n\n"
                 "Prints the shared lines of a recording or a live target.\n",
     .max_words = 1,
-    .settle = settle_source,
+    .settle = settle_viewer,
     .run = run_report,
 };

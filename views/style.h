@@ -21,7 +21,10 @@
     X(VERDICT_UNKNOWN, "verdict-unknown") \
     X(BYTE_WRITTEN, "byte-written")       \
     X(BYTE_READ, "byte-read")             \
-    X(NOTE, "note")
+    X(NOTE, "note")                       \
+    X(GAIN, "gain")                       \
+    X(LOSS, "loss")                       \
+    X(EDITED, "edited")
 
 #define STYLE_CONSTANT(constant, name) STYLE_##constant,
 enum style { STYLES(STYLE_CONSTANT) STYLE_COUNT };

@@ -78,7 +78,7 @@ static bool admits_event(struct chain_table *table, const struct event *event)
 
 static size_t size_of(const struct counted_chain *chain)
 {
-    return 2 * sizeof(*chain) + chain->key.length * sizeof(*chain->places) +
+    return sizeof(*chain) + chain->key.length * sizeof(*chain->places) +
            (chain->branches ? chain->key.length / 2 * sizeof(*chain->branches) : 0);
 }
 
@@ -136,6 +136,16 @@ static struct counted_chain *find_chain(struct chain_table *table,
     return chain;
 }
 
+static void merge_slices(struct chain_table *table)
+{
+    map_each (struct counted_chain, chain, &table->chains) {
+        for (size_t slice = 0; slice < RUN_SLICES / 2; slice++)
+            chain->slices[slice] = chain->slices[2 * slice] + chain->slices[2 * slice + 1];
+        memset(chain->slices + RUN_SLICES / 2, 0, sizeof(chain->slices) / 2);
+    }
+    table->slice_shift++;
+}
+
 static void count_chain(struct chain_table *table, const struct sample *sample,
                         const struct sampled_chain *sampled, bool has_branches)
 {
@@ -152,8 +162,10 @@ static void count_chain(struct chain_table *table, const struct sample *sample,
         branch_sums_add(&chain->branches[index], &sampled->branches[index]);
         cycles |= sampled->branches[index].cycles;
     }
+    if (table->chained_samples >> table->slice_shift == RUN_SLICES)
+        merge_slices(table);
     chain->samples++;
-    table->chained_samples++;
+    chain->slices[table->chained_samples++ >> table->slice_shift]++;
     table->has_cycles |= cycles != 0;
     table->has_predictions |= sampled->has_predictions;
 }

@@ -1,8 +1,8 @@
 /* Counts the samples of a pass by chain, before any name is known. */
 #pragma once
 
-#include "engine/chains.h"
 #include "engine/chains/frames.h"
+#include "engine/chains/noise.h"
 
 #define CHAIN_MEMORY_LIMIT (64 * MIB)
 enum { MAX_CHAIN_PLACES = 500000 };
@@ -19,6 +19,7 @@ struct counted_chain {
         uint32_t length, is_cut;
     } key;
     uint64_t samples;
+    uint32_t slices[RUN_SLICES];  /* its samples in each part of the run */
     uint32_t *places;             /* indexes into the table's */
     struct branch_sums *branches; /* one for two places; NULL for calls */
 };
@@ -31,6 +32,7 @@ struct chain_table {
     size_t bytes, byte_limit;
     uint64_t samples, periods; /* with a chain or without */
     uint64_t chained_samples;
+    unsigned slice_shift; /* a slice has 2^shift of those */
     uint64_t kernel_addresses;
     uint64_t forgotten_samples; /* of rare chains that made room */
     uint64_t most_forgotten;    /* of any one chain */

@@ -176,9 +176,9 @@ static void note_run(const struct comparison *comparison, enum side side)
     if (comparison->results->has_baseline && table->chained_samples &&
         table->chained_samples < FEW_CHAINED_SAMPLES)
         notes_add(notes,
-                  "With only %" PRIu64 " chain%s sampled in %s, all but the largest changes "
-                  "are within noise.",
-                  table->chained_samples, plural(table->chained_samples), name);
+                  "Only %" PRIu64 " of the samples in %s have a chain, so all but the largest "
+                  "changes are within noise.",
+                  table->chained_samples, name);
 }
 
 static bool has_note(const struct notes *notes, const char *text)

@@ -4,6 +4,29 @@
 
 /* The chance that noise marks any one of all the comparisons. */
 #define FALSE_ALARMS 0.001
+/* Work that comes in regular bursts is unsteady within a run, yet alike from one to the next. */
+#define MOST_UNSTEADINESS 0.09
+enum { FEWEST_SLICES = 6, SLICES_THAT_MOVE_TOGETHER = 3 };
+
+double unsteadiness(const uint64_t *hits, size_t count, uint64_t slice_samples)
+{
+    double slices = 0, sum = 0, squares = 0;
+    slice_each (slice, hits, count) {
+        /* All or nothing is a phase of the program, which the next run has too. */
+        if (!*slice || *slice >= slice_samples)
+            continue;
+        double share = (double)*slice / (double)slice_samples;
+        slices++;
+        sum += share;
+        squares += share * share;
+    }
+    if (slices < FEWEST_SLICES)
+        return 0;
+    double mean = sum / slices, spread = mean * (1 - mean);
+    double excess = (squares - sum * mean) / (slices - 1) - spread / (double)slice_samples;
+    double variance = MAX(excess, 0) / (spread * spread) * SLICES_THAT_MOVE_TOGETHER / slices;
+    return MIN(variance, MOST_UNSTEADINESS);
+}
 
 static double deviance(double seen, double expected)
 {
@@ -28,7 +51,7 @@ enum significance judge_change(struct proportion old, struct proportion new, dou
     /* Drift does not average out, so it outweighs sampling as runs get longer. */
     double sampling_variance = samples / (old.samples * new.samples *share *(1 - share));
     double statistic = (deviance_from(old, share) + deviance_from(new, share)) * sampling_variance /
-                       (sampling_variance + drift * drift);
+                       (sampling_variance + drift);
     double chance = erfc(sqrt(MAX(statistic, 0) / 2));
     return chance * (double)comparisons < FALSE_ALARMS ? BEYOND_NOISE : WITHIN_NOISE;
 }

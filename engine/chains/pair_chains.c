@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-#define CHAIN_DRIFT 0.06
+/* Kinds of work do not slow down alike when a machine does: their odds drift by some 8%. */
+#define CHAIN_DRIFT (0.08 * 0.08)
 /* A chain this rare is often missing from a run by chance. */
 #define LARGEST_STRAY_SHARE 0.005
 enum { MOST_STRAY_SAMPLES = 3 };
@@ -75,6 +76,29 @@ static void merge_side(struct pairing *pairing, enum side side)
         ((struct seen_key *)map_intern(&pairing->seen_keys, &frame->key, NULL))->is_on[side] = true;
 }
 
+/* Gives the counted chain that `link` stands for, and moves it on to the one before. */
+static const struct counted_chain *take_member(const struct pairing *pairing, enum side side,
+                                               uint32_t *link)
+{
+    uint32_t index = *link - 1;
+    *link = pairing->earlier_members[side][index];
+    return map_at(&pairing->profiles[side].table->chains, index);
+}
+
+static double unsteadiness_of(const struct pairing *pairing, const struct merged *merged,
+                              enum side side)
+{
+    const struct chain_table *table = pairing->profiles[side].table;
+    uint64_t hits[RUN_SLICES] = {0};
+    for (uint32_t link = merged->sides[side].last_member; link;) {
+        const struct counted_chain *member = take_member(pairing, side, &link);
+        for (size_t slice = 0; slice < RUN_SLICES; slice++)
+            hits[slice] += member->slices[slice];
+    }
+    return unsteadiness(hits, table->chained_samples >> table->slice_shift,
+                        UINT64_C(1) << table->slice_shift);
+}
+
 static enum significance judge_pair(const struct pairing *pairing, const struct merged *merged)
 {
     const struct comparison *comparison = pairing->comparison;
@@ -89,7 +113,9 @@ static enum significance judge_pair(const struct pairing *pairing, const struct 
     parts[rarer].hits =
         MIN(parts[rarer].hits + (double)pairing->profiles[rarer].table->most_forgotten,
             merged->shares[!rarer] * parts[rarer].samples);
-    return judge_change(parts[OLD], parts[NEW], CHAIN_DRIFT, pairing->merged.count);
+    double drift =
+        CHAIN_DRIFT + unsteadiness_of(pairing, merged, OLD) + unsteadiness_of(pairing, merged, NEW);
+    return judge_change(parts[OLD], parts[NEW], drift, pairing->merged.count);
 }
 
 static void classify_pair(struct pairing *pairing, struct merged *merged)
@@ -136,9 +162,8 @@ static void add_branch_means(const struct pairing *pairing, enum side side,
     const struct chain_table *table = pairing->profiles[side].table;
     struct branch_sums sums[MAX_STREAM_BRANCHES] = {0};
     size_t count = chain->frames.count / 2;
-    for (uint32_t link = merged->last_member; link;
-         link = pairing->earlier_members[side][link - 1]) {
-        const struct counted_chain *member = map_at(&table->chains, link - 1);
+    for (uint32_t link = merged->last_member; link;) {
+        const struct counted_chain *member = take_member(pairing, side, &link);
         for (size_t index = 0; index < MIN(count, member->key.length / 2); index++)
             branch_sums_add(&sums[index], &member->branches[index]);
     }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* What contention costs depends on where the threads run, so it drifts more than plain work. */
-#define LINE_DRIFT 0.15
+#define LINE_DRIFT (0.25 * 0.25)
 enum { MAX_PAIRED_LINES = 1000, MAX_LINE_TRAITS = 32, MAX_LINE_SITES = 4 };
 
 enum trait { TRAIT_FIELD, TRAIT_ANY_ELEMENT, TRAIT_VARIABLE, TRAIT_SITE, TRAIT_COUNT };
@@ -201,15 +201,19 @@ static void name_change(struct comparison *comparison, struct line_change *chang
     array_free(&accesses);
 }
 
-static void add_change(struct comparison *comparison, const struct line *old,
-                       const struct line *new, size_t comparisons)
+/* Of a new line and its twin if it has one, or else of an old line that has none. */
+static void add_change(struct comparison *comparison, enum side seen_on,
+                       const struct described_line *described, size_t comparisons)
 {
-    const struct line *lines[SIDE_COUNT] = {old, new}, *named = new ? new : old;
+    const struct line *lines[SIDE_COUNT];
+    lines[seen_on] = described->line;
+    lines[!seen_on] = described->twin ? described->twin->line : NULL;
+    const struct line *old = lines[OLD], *new = lines[NEW];
     struct line_change *change = array_push(&comparison->results->lines);
     struct proportion costs[SIDE_COUNT];
-    change->id = hash_mix(named->id, new != NULL);
+    change->id = hash_mix(described->line->id, seen_on);
     change->line = new;
-    name_change(comparison, change, named);
+    name_change(comparison, change, described->line);
     for (enum side side = OLD; side < SIDE_COUNT; side++) {
         const struct line *line = lines[side];
         costs[side] = cost_of(comparison->builders[side]->snapshot, line);
@@ -287,9 +291,9 @@ void pair_lines(struct comparison *comparison)
         comparisons += !old->twin;
     array_each (old, &lines[OLD])
         if (!old->twin)
-            add_change(comparison, old->line, NULL, comparisons);
+            add_change(comparison, OLD, old, comparisons);
     array_each (new, &lines[NEW])
-        add_change(comparison, new->twin ? new->twin->line : NULL, new->line, comparisons);
+        add_change(comparison, NEW, new, comparisons);
     array_sort(&comparison->results->lines, largest_change_first);
 
     slice_each (side, lines, SIDE_COUNT) {

@@ -65,6 +65,7 @@ class Event:
     branch_type: int = 0
     register_mask: int = 0b111
     has_trailer: bool = True
+    user_only: bool = False
 
 
 class Recording:
@@ -91,7 +92,7 @@ class Recording:
         return self.pack("I", len(data)) + data
 
     def attr(self, event):
-        flags = [8, 9, 13, 17, 23] + [18] * event.has_trailer
+        flags = [8, 9, 13, 17, 23] + [18] * event.has_trailer + [5] * event.user_only
         # A big-endian compiler fills bit fields from the top.
         word = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in flags)
         data = self.pack("IIQQQQQ24xQQIIQ", event.type, self.attr_size, event.config, 1000,
@@ -143,6 +144,14 @@ class Recording:
         if name == "chain":
             return self.words(len(value or ()), *(value or ()))
         return self.words(value)
+
+    def branch_stack(self, branches, hw_index=None):
+        """From (from, to, cycles, mispredicted) for each branch, newest first; or (from, to)."""
+        def flags(cycles=0, mispredicted=None):
+            bit = 0 if mispredicted is None else 1 if mispredicted else 2
+            return bit | cycles << 4 if self.order == "<" else [0, 2, 1][bit] << 62 | cycles << 44
+        return self.words(len(branches), *([] if hw_index is None else [hw_index]), *(
+            word for start, end, *rest in branches for word in (start, end, flags(*rest))))
 
     def fields(self, names, event, pid, values):
         if values.get("time") is None:

@@ -1,0 +1,183 @@
+#include "src/diff.h"
+#include "src/json_cells.h"
+
+#include <inttypes.h>
+#include <locale.h>
+
+enum { SCHEMA = 1 };
+
+static json_t *known_real(double number)
+{
+    return number < 0 ? json_null() : json_real(number);
+}
+
+static json_t *hex_value(uint64_t number)
+{
+    return json_sprintf("0x%" PRIx64, number);
+}
+
+static json_t *significance_value(enum significance significance)
+{
+    return significance == SIGNIFICANCE_UNKNOWN ? json_null()
+                                                : json_boolean(significance == BEYOND_NOISE);
+}
+
+static json_t *with(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+    return object;
+}
+
+static json_t *with_rates(json_t *object, struct rates per_second)
+{
+    with(object, "time_per_second", known_real(per_second.time));
+    return with(object, "events_per_second", known_real(per_second.events));
+}
+
+static json_t *code_value(const struct code_name *code)
+{
+    json_t *object = with(json_object(), "symbol", text_value(code->symbol));
+    with(object, "source", text_value(code->source));
+    with(object, "object", text_value(code->object));
+    return with(object, "offset", hex_value(code->object_offset));
+}
+
+/* There may be millions, so the keys that say nothing of most frames are left out of those. */
+static json_t *frame_value(const struct hot_frame *frame)
+{
+    json_t *object = code_value(frame->code);
+    if (frame->code->is_inlined)
+        with(object, "inlined", json_true());
+    if (frame->is_edited)
+        with(object, "edited", json_true());
+    if (frame->cycles >= 0)
+        with(object, "cycles", json_real(frame->cycles));
+    if (frame->mispredicted >= 0)
+        with(object, "mispredicted", json_real(frame->mispredicted));
+    if (frame->repeats > 0)
+        with(object, "repeats", json_real(frame->repeats));
+    return object;
+}
+
+static json_t *with_chain(json_t *object, const struct hot_chain *chain)
+{
+    json_t *frames = json_array();
+    array_each (frame, &chain->frames)
+        json_array_append_new(frames, frame_value(frame));
+    with(object, "share", json_real(chain->share));
+    with(object, "samples", count_value(chain->samples));
+    with_rates(object, chain->per_second);
+    with(object, "cycles", chain->cycles < 0 ? json_null() : count_value((uint64_t)chain->cycles));
+    with(object, "exact_cycles", known_real(chain->exact_cycles));
+    with(object, "mispredicted", known_real(chain->mispredicted));
+    with(object, "cut", json_boolean(chain->is_cut));
+    return with(object, "frames", frames);
+}
+
+static json_t *pair_value(const struct chain_results *results, const struct chain_pair *pair)
+{
+    json_t *object = json_object();
+    if (results->has_baseline) {
+        with(object, "difference", json_real(pair_change(pair)));
+        with(object, "significant", significance_value(pair->significance));
+    }
+    if (!pair->sides[OLD].samples || !pair->sides[NEW].samples)
+        return with_chain(object, pair_chain(pair));
+    with(object, "old", with_chain(json_object(), &pair->sides[OLD]));
+    return with(object, "new", with_chain(json_object(), &pair->sides[NEW]));
+}
+
+static void print_section(FILE *out, const char *key, const struct chain_results *results,
+                          enum section section)
+{
+    const char *separator = "";
+    fprintf(out, ",\n \"%s\": [", key);
+    array_each (pair, &results->pairs) {
+        if (pair->section != section)
+            continue;
+        fprintf(out, "%s\n  ", separator);
+        print_value(out, pair_value(results, pair));
+        separator = ",";
+    }
+    fputc(']', out);
+}
+
+static json_t *line_side_value(const struct line_side *side)
+{
+    if (!side->verdict)
+        return json_null();
+    return with_rates(json_pack("{so ss sf sf}", "address", hex_value(side->address), "verdict",
+                                side->verdict, "share", side->share, "cost", side->cost),
+                      side->per_second);
+}
+
+static json_t *lines_value(const struct chain_results *results)
+{
+    json_t *lines = json_array();
+    array_each (change, &results->lines) {
+        json_t *fields = json_array(), *sites = json_array();
+        array_each (field, &change->fields)
+            json_array_append_new(fields, text_value(*field));
+        slice_each (site, change->sites, change->site_count)
+            json_array_append_new(sites, code_value(site));
+        json_array_append_new(lines, json_pack("{ss sf so so so so so so}", "status",
+                                               fate_name(change->fate), "difference",
+                                               line_cost_change(change), "significant",
+                                               significance_value(change->significance), "label",
+                                               text_value(change->label), "fields", fields, "sites",
+                                               sites, "old", line_side_value(&change->sides[OLD]),
+                                               "new", line_side_value(&change->sides[NEW])));
+    }
+    return lines;
+}
+
+static json_t *run_value(const struct run_totals *run)
+{
+    return with_rates(json_pack("{so so so so so so so}", "title", text_value(run->title), "event",
+                                text_value(run->event), "samples", count_value(run->samples),
+                                "chained_samples", count_value(run->chained_samples),
+                                "omitted_samples", count_value(run->omitted_samples),
+                                "kernel_addresses", count_value(run->kernel_addresses), "seconds",
+                                known_real(run->seconds)),
+                      run->per_second);
+}
+
+static json_t *notes_value(const struct snapshot *snapshot)
+{
+    const struct chain_results *results = &snapshot->chains;
+    json_t *notes = json_array();
+    if (results->finding_is_obstacle)
+        json_array_append_new(notes, text_value(results->finding));
+    array_each (note, &results->notes)
+        json_array_append_new(notes, text_value(*note));
+    array_each (note, &snapshot->notes)
+        json_array_append_new(notes, text_value(*note));
+    return notes;
+}
+
+void print_json_diff(FILE *out, const struct snapshot *snapshot)
+{
+    static const char *const keys[SECTION_COUNT] = {"matched", "changed", "old_only", "new_only"};
+    const struct chain_results *results = &snapshot->chains;
+    setlocale(LC_CTYPE, "C.UTF-8"); /* JSON is UTF-8 whatever the terminal is */
+    fprintf(out, "{\"schema\": %d", SCHEMA);
+    print_member(out, "kind", text_value(results->kind == CHAINS_BRANCH ? "branch" : "call"));
+    print_member(out, "summary", text_value(results->finding));
+    if (results->has_baseline) {
+        json_t *omitted = json_object();
+        print_member(out, "old", run_value(&results->runs[OLD]));
+        print_member(out, "new", run_value(&results->runs[NEW]));
+        for (enum section section = 0; section < SECTION_COUNT; section++) {
+            print_section(out, keys[section], results, section);
+            with(omitted, keys[section], count_value(results->omitted[section]));
+        }
+        print_member(out, "omitted", omitted);
+        print_member(out, "lines", lines_value(results));
+    } else {
+        print_member(out, "run", run_value(&results->runs[NEW]));
+        print_section(out, "chains", results, SECTION_NEW_ONLY);
+        print_member(out, "omitted", count_value(results->omitted[SECTION_NEW_ONLY]));
+    }
+    print_member(out, "notes", notes_value(snapshot));
+    fputs("}\n", out);
+}

@@ -1,0 +1,85 @@
+"""The Chains view on recordings."""
+import re
+
+import pytest
+
+from chains import Program, source_text
+from support import LINESCOPE
+from terminal import Terminal
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chains")
+    old = Program(folder / "before")
+    new = Program(folder / "after", "\n" + source_text().replace("+= 1006", "^= 1006"))
+    old.calls(folder / "old", {(1, 5, 0): 700, (2, 0): 200, (3, 0): 100})
+    new.calls(folder / "new", {(1, 5, 0): 300, (2, 0): 350, (4, 0): 350})
+    old.calls(folder / "empty", {})
+    old.calls(folder / "bare", {(): 9})
+    old.streams(folder / "streams", {(((1, 0), (2, 0), 12, True),): 9})
+    return folder
+
+
+def flowed_lines(screen):
+    return [" ".join(line.split()) for line in screen.splitlines()]
+
+
+def test_old_is_beside_new_until_the_terminal_is_narrow(folder):
+    with Terminal([LINESCOPE, "old", "new", "--before", "before", "--after", "after"],
+                  cwd=folder) as terminal:
+        screen = terminal.wait_for("4 of 4 call chains changed", "changed f1 < f5 < f0")
+        assert re.findall(r"[-+]\d+\.0%", screen) == ["-40.0%", "+35.0%", "+15.0%", "-10.0%"]
+        assert "old 70.00% 700 ms/s | new 30.00% 300 ms/s" in flowed_lines(screen)
+        assert "* f1 program.c:15 | * f1 program.c:16" in flowed_lines(screen)
+        terminal.resize(50, 30)
+        lines = flowed_lines(terminal.wait_for("program.c:16", without=[" | "]))
+        assert lines.index("* f1 program.c:16") == lines.index("* f1 program.c:15") + 4
+
+
+def test_folding_and_search(folder):
+    with Terminal([LINESCOPE, "old", "new"], 100, 40, cwd=folder) as terminal:
+        terminal.wait_for("f5 program.c:55", without=["+ f4"])
+        terminal.press("Down", "Down", "+")
+        terminal.wait_for("▸ -40.0%", without=["f5 program.c:55"])
+        terminal.press("Down", "Enter")
+        terminal.wait_for("not seen", "+ f4 program.c:46", without=["- f3"])
+        terminal.press("E")
+        terminal.wait_for("f5 program.c:55", "+ f4", "- f3")
+        terminal.press("C")
+        terminal.wait_for("f3 < f0", without=["program.c"])
+        terminal.press("/", "f", "3", "Enter")
+        terminal.wait_for("▸ -10.0%")
+
+
+def test_one_recording_alone_and_as_its_own_baseline(folder):
+    with Terminal([LINESCOPE, "old"], cwd=folder) as terminal:
+        terminal.wait_for("1000 samples")
+        terminal.press("3")
+        terminal.wait_for("3 call chains, hottest first", "70.0% 700 f1 < f5 < f0", "program.c:55")
+        terminal.press("b")
+        terminal.wait_for("No significant change", "old baseline 1000 samples")
+        terminal.command("time 75%-100%")
+        terminal.wait_for("-70.0%", "old only", "new old 250 samples")
+        terminal.press("B")
+        terminal.wait_for("2 call chains, hottest first", without=["old only"])
+
+
+def test_streams_show_cycles_and_misses(folder):
+    with Terminal([LINESCOPE, "streams", "streams"], cwd=folder) as terminal:
+        terminal.wait_for("1 branch stream", "12 cycles", "100% miss 12c program.c:15")
+
+
+@pytest.mark.parametrize("files, reason", [
+    (["empty", "empty"], "no samples in either run"),
+    (["old", "empty"], "no samples in the new run"),
+    (["empty"], "holds no samples"),
+    (["bare"], "have no call chains. Record with"),
+    (["old", "streams"], "the two kinds do not compare")])
+def test_empty_states(folder, files, reason):
+    with Terminal([LINESCOPE, *files], cwd=folder) as terminal:
+        terminal.wait_for("Chains")
+        terminal.press("3", "+", "E", "Enter")
+        terminal.wait_for(reason)
+        terminal.press("Q")
+        assert terminal.exit_status() == 0

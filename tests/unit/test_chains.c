@@ -1,0 +1,99 @@
+#include "tests/unit/unit.h"
+
+#include "engine/chains/chain_tally.h"
+#include "engine/chains/line_diff.h"
+
+enum { MOST_LINES = 14 };
+
+static size_t longest_common(const char *old, const char *new)
+{
+    size_t lengths[MOST_LINES + 1][MOST_LINES + 1] = {0}, rows = strlen(old), columns = strlen(new);
+    for (size_t row = 1; row <= rows; row++)
+        for (size_t column = 1; column <= columns; column++)
+            lengths[row][column] = old[row - 1] == new[column - 1]
+                                       ? lengths[row - 1][column - 1] + 1
+                                       : MAX(lengths[row - 1][column], lengths[row][column - 1]);
+    return lengths[rows][columns];
+}
+
+/* Each letter stands for a line. Gives how many lines correspond without an edit. */
+static size_t count_kept_lines(char letters[SIDE_COUNT][MOST_LINES + 1])
+{
+    char texts[SIDE_COUNT][2 * MOST_LINES + 1] = {0};
+    for (enum side side = OLD; side < SIDE_COUNT; side++)
+        for (const char *letter = letters[side]; *letter; letter++)
+            append_text(texts[side], sizeof(texts[side]), "%c\n", *letter);
+    struct line_marks marks[SIDE_COUNT];
+    assert_true(diff_lines((const char *const[]){texts[OLD], texts[NEW]}, marks));
+
+    size_t kept = 0;
+    array_each (old, &marks[OLD]) {
+        array_each (new, &marks[NEW]) {
+            if (old->number != new->number)
+                continue;
+            assert_int_equal(old->is_edited, new->is_edited);
+            kept += !old->is_edited;
+            assert_true(old->is_edited || letters[OLD][old - marks[OLD].items] ==
+                                              letters[NEW][new - marks[NEW].items]);
+        }
+    }
+    array_free(&marks[OLD]);
+    array_free(&marks[NEW]);
+    return kept;
+}
+
+TEST(a_diff_keeps_as_many_lines_as_can_be_kept)
+{
+    uint64_t seed = 1;
+    for (uint64_t round = 0; round < 5000; round++) {
+        char letters[SIDE_COUNT][MOST_LINES + 1] = {0};
+        for (enum side side = OLD; side < SIDE_COUNT; side++) {
+            seed = hash_mix(seed, round);
+            for (size_t line = (seed >> 8) % (MOST_LINES + 1); line-- > 0;)
+                letters[side][line] = (char)('a' + (hash_mix(seed, line) >> 8) % (2 + round % 5));
+        }
+        assert_int_equal(count_kept_lines(letters), longest_common(letters[OLD], letters[NEW]));
+    }
+}
+
+TEST(a_full_tally_forgets_rare_chains_and_says_how_many)
+{
+    enum { SAMPLES = 20000, HOT_EVERY = 10, HOT_ADDRESS = 1 };
+    const struct event event = {.attr.sample_type = PERF_SAMPLE_CALLCHAIN};
+    struct objects objects;
+    struct machine machine;
+    struct chain_tally tally;
+    objects_init(&objects);
+    machine_init(&machine, &objects);
+    chain_tally_init(&tally);
+    struct chain_table *table = &tally.calls;
+    table->byte_limit = 16 * KIB;
+
+    for (uint64_t sample = 0; sample < SAMPLES; sample++) {
+        uint64_t address = sample % HOT_EVERY ? HOT_ADDRESS + sample : HOT_ADDRESS;
+        const struct record record = {
+            .sample = {.event = &event, .chain = {(const uint8_t *)&address, 1, false}}};
+        chain_tally_add(&tally, &machine, machine_process(&machine, 1), &record);
+        assert_true(table->bytes < table->byte_limit + KIB);
+    }
+    uint64_t counted = 0, most = 0;
+    map_each (struct counted_chain, chain, &table->chains) {
+        counted += chain->samples;
+        most = MAX(most, chain->samples);
+    }
+    assert_int_equal(most, SAMPLES / HOT_EVERY);
+    assert_int_equal(counted + table->forgotten_samples, SAMPLES);
+    assert_in_range(table->most_forgotten, 1, SAMPLES / 50);
+    chain_tally_deinit(&tally);
+    machine_deinit(&machine);
+    objects_deinit(&objects);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_diff_keeps_as_many_lines_as_can_be_kept),
+        cmocka_unit_test(a_full_tally_forgets_rare_chains_and_says_how_many),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

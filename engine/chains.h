@@ -108,7 +108,8 @@ struct chain_results {
     const char *finding;
     bool finding_is_obstacle; /* it says why the comparison is partial or empty */
     struct notes notes;       /* with those of the baseline's recording */
-    struct code_name *names[SIDE_COUNT];
+    struct code_name *names[SIDE_COUNT]; /* that the frames point to */
+    size_t name_counts[SIDE_COUNT];
 };
 
 static inline double pair_change(const struct chain_pair *pair)

@@ -42,64 +42,105 @@ static json_t *code_value(const struct code_name *code)
     return with(object, "offset", hex_value(code->object_offset));
 }
 
-/* There may be millions, so the keys that say nothing of most frames are left out of those. */
-static json_t *frame_value(const struct hot_frame *frame)
+/* The text of an object without its braces; to free. Takes over the object. */
+static char *members_text(json_t *object)
 {
-    json_t *object = code_value(frame->code);
-    if (frame->code->is_inlined)
-        with(object, "inlined", json_true());
-    if (frame->is_edited)
-        with(object, "edited", json_true());
-    if (frame->cycles >= 0)
-        with(object, "cycles", json_real(frame->cycles));
-    if (frame->mispredicted >= 0)
-        with(object, "mispredicted", json_real(frame->mispredicted));
-    if (frame->repeats > 0)
-        with(object, "repeats", json_real(frame->repeats));
-    return object;
+    char *text = json_dumps(object, JSON_DUMP_FLAGS | JSON_EMBED);
+    json_decref(object);
+    return text ? text : copy_text("");
 }
 
-static json_t *with_chain(json_t *object, const struct hot_chain *chain)
+static void print_members(FILE *out, json_t *object)
 {
-    json_t *frames = json_array();
-    array_each (frame, &chain->frames)
-        json_array_append_new(frames, frame_value(frame));
-    with(object, "share", json_real(chain->share));
+    char *text = members_text(object);
+    fputs(text, out);
+    free(text);
+}
+
+/* Frames may come by the million, so the text of each name is made once. */
+struct printer {
+    FILE *out;
+    const struct chain_results *results;
+    char **name_texts[SIDE_COUNT];
+};
+
+static void print_frame(const struct printer *printer, enum side side, const struct hot_frame *frame)
+{
+    FILE *out = printer->out;
+    char **name = &printer->name_texts[side][frame->code - printer->results->names[side]];
+    if (!*name)
+        *name = members_text(code_value(frame->code));
+    fputs(*name, out);
+    if (frame->code->is_inlined)
+        fputs(", \"inlined\": true", out);
+    if (frame->is_edited)
+        fputs(", \"edited\": true", out);
+    if (frame->cycles >= 0)
+        fprintf(out, ", \"cycles\": %g", frame->cycles);
+    if (frame->mispredicted >= 0)
+        fprintf(out, ", \"mispredicted\": %g", frame->mispredicted);
+    if (frame->repeats > 0)
+        fprintf(out, ", \"repeats\": %g", frame->repeats);
+}
+
+static void print_chain(const struct printer *printer, const struct chain_pair *pair, enum side side)
+{
+    const struct hot_chain *chain = &pair->sides[side];
+    json_t *object = with(json_object(), "share", json_real(chain->share));
     with(object, "samples", count_value(chain->samples));
     with_rates(object, chain->per_second);
     with(object, "cycles", chain->cycles < 0 ? json_null() : count_value((uint64_t)chain->cycles));
     with(object, "exact_cycles", known_real(chain->exact_cycles));
     with(object, "mispredicted", known_real(chain->mispredicted));
-    with(object, "cut", json_boolean(chain->is_cut));
-    return with(object, "frames", frames);
+    print_members(printer->out, with(object, "cut", json_boolean(chain->is_cut)));
+    array_each (frame, &chain->frames) {
+        fputs(frame == chain->frames.items ? ", \"frames\": [{" : "}, {", printer->out);
+        print_frame(printer, side, frame);
+    }
+    fputs("}]", printer->out);
 }
 
-static json_t *pair_value(const struct chain_results *results, const struct chain_pair *pair)
+static void print_pair(const struct printer *printer, const struct chain_pair *pair)
 {
-    json_t *object = json_object();
-    if (results->has_baseline) {
-        with(object, "difference", json_real(pair_change(pair)));
-        with(object, "significant", significance_value(pair->significance));
+    FILE *out = printer->out;
+    if (printer->results->has_baseline) {
+        print_members(out, json_pack("{sf so}", "difference", pair_change(pair), "significant",
+                                     significance_value(pair->significance)));
+        fputs(", ", out);
     }
-    if (!pair->sides[OLD].samples || !pair->sides[NEW].samples)
-        return with_chain(object, pair_chain(pair));
-    with(object, "old", with_chain(json_object(), &pair->sides[OLD]));
-    return with(object, "new", with_chain(json_object(), &pair->sides[NEW]));
+    if (!pair->sides[OLD].samples || !pair->sides[NEW].samples) {
+        print_chain(printer, pair, pair->sides[NEW].samples ? NEW : OLD);
+        return;
+    }
+    fputs("\"old\": {", out);
+    print_chain(printer, pair, OLD);
+    fputs("}, \"new\": {", out);
+    print_chain(printer, pair, NEW);
+    fputc('}', out);
 }
 
 static void print_section(FILE *out, const char *key, const struct chain_results *results,
                           enum section section)
 {
+    struct printer printer = {.out = out, .results = results};
+    for (enum side side = OLD; side < SIDE_COUNT; side++)
+        printer.name_texts[side] = allocate(results->name_counts[side] + 1, sizeof(char *));
     const char *separator = "";
     fprintf(out, ",\n \"%s\": [", key);
     array_each (pair, &results->pairs) {
         if (pair->section != section)
             continue;
-        fprintf(out, "%s\n  ", separator);
-        print_value(out, pair_value(results, pair));
+        fprintf(out, "%s\n  {", separator);
+        print_pair(&printer, pair);
+        fputc('}', out);
         separator = ",";
     }
     fputc(']', out);
+    for (enum side side = OLD; side < SIDE_COUNT; side++) {
+        slice_each (text, printer.name_texts[side], results->name_counts[side])
+            free(*text);
+        free(printer.name_texts[side]);
+    }
 }
 
 static json_t *line_side_value(const struct line_side *side)

@@ -44,6 +44,7 @@ static int judge(const struct snapshot *snapshot, const struct options *options)
 
 static int print_results(const struct snapshot *snapshot, const struct options *options)
 {
+    tell_events(&snapshot->events, options->inspector.verbosity);
     int status = snapshot->is_live
                      ? conclude_capture(&snapshot->capture, &options->session.capture.target)
                      : EXIT_DONE;

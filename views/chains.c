@@ -103,6 +103,8 @@ static void open_row(struct scene *scene, const struct row *row)
         toggle_fold(scene, pair);
     else if (row->line)
         open_line_of_row(scene, row);
+    else if (row->code)
+        open_source(scene, row->code);
 }
 
 static bool act(struct scene *scene, const struct row *selected, enum action action)

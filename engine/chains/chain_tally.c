@@ -2,6 +2,8 @@
 
 #include "engine/decode/decoder.h"
 
+#define DEPTH_SALT UINT64_C(0xd6e8feb86659fd93)
+
 static void table_init(struct chain_table *table, size_t byte_limit)
 {
     *table = (struct chain_table){.byte_limit = byte_limit};
@@ -116,12 +118,12 @@ static struct counted_chain *find_chain(struct chain_table *table,
                                         const struct sampled_chain *sampled, bool has_branches)
 {
     struct counted_chain wanted = {.key = {0, sampled->count, sampled->is_cut}};
-    uint64_t objects = 0;
+    /* Each frame is mixed on its own, so that the CPU can work on several at once. */
+    uint64_t salt = 0;
     slice_each (frame, sampled->frames, sampled->count) {
-        wanted.key.hash = hash_mix(wanted.key.hash, frame->place.offset);
-        objects = hash_mix(objects, (uintptr_t)frame->place.object);
+        salt += DEPTH_SALT;
+        wanted.key.hash += hash_mix(hash_mix(salt, frame->place.offset), (uintptr_t)frame->place.object);
     }
-    wanted.key.hash = hash_mix(wanted.key.hash, objects);
 
     bool added;
     struct counted_chain *chain = map_intern(&table->chains, &wanted.key, &added);

@@ -85,8 +85,18 @@ static bool has_names(const struct chain_results *results, enum side side)
     return false;
 }
 
+static bool names_are_coming(const struct builder *builder)
+{
+    struct namer_progress names = namer_progress(builder->namer);
+    return names.asked != names.answered;
+}
+
 static void explain_strangers(const struct comparison *comparison, char *finding)
 {
+    if (names_are_coming(comparison->builders[OLD]) || names_are_coming(comparison->builders[NEW])) {
+        append_text(finding, FINDING_SIZE, " Nothing pairs yet; names are still coming in.");
+        return;
+    }
     const struct chain_results *results = comparison->results;
     bool lacks_names =
         results->pairs.count && !(has_names(results, OLD) && has_names(results, NEW));

@@ -1,7 +1,7 @@
 #include "engine/chains/frames.h"
 
 enum { BRANCH_FROM, BRANCH_TO, BRANCH_FLAGS, BRANCH_WORDS };
-enum { DEEPEST_LBR_STACK = 32 };
+enum { DEEPEST_LBR_STACK = 32, SEEN_WORDS = 32 };
 
 static bool has_lbr_stacks(const struct event *event)
 {
@@ -25,18 +25,30 @@ static inline uint64_t branch_word(const struct words *branches, size_t index, s
     return words_at(branches, index * BRANCH_WORDS + word);
 }
 
+/* The user's mapping that the last address was in, which the next is mostly in too. */
+struct nearby {
+    uint64_t start, size;
+    struct place first;
+};
+
 /* False in the kernel. Where that is not the upper half, it is what only the kernel maps. */
-static inline bool locate(struct machine *machine, struct process *process, uint64_t address,
-                          struct frame *frame)
+static bool search_place(struct machine *machine, struct process *process, uint64_t address,
+                         struct place *place, struct nearby *nearby)
 {
-    const struct mapping *mapping = process_mapping(process, address, FOR_CODE);
-    bool is_user = mapping;
-    if (!mapping) {
-        mapping = process_mapping(&machine->kernel, address, FOR_CODE);
-        is_user = !mapping && !(address >> 63);
-    }
-    *frame = (struct frame){address, mapping_place(mapping, address)};
-    return is_user;
+    const struct mapping *user = process_mapping(process, address, FOR_CODE),
+                         *kernel = user ? NULL : process_mapping(&machine->kernel, address, FOR_CODE);
+    *place = mapping_place(user ? user : kernel, address);
+    if (user)
+        *nearby = (struct nearby){user->start, user->end - user->start, mapping_place(user, user->start)};
+    return user || (!kernel && !(address >> 63));
+}
+
+static inline bool locate(struct machine *machine, struct process *process, uint64_t address,
+                          struct frame *frame, struct nearby *nearby)
+{
+    uint64_t distance = address - nearby->start;
+    *frame = (struct frame){address, {nearby->first.object, nearby->first.offset + distance}};
+    return distance < nearby->size || search_place(machine, process, address, &frame->place, nearby);
 }
 
 struct walk {
@@ -45,6 +57,7 @@ struct walk {
     struct sampled_chain *chain;
     bool is_user_only, in_kernel;
     bool has_user_frames;
+    struct nearby nearby;
 };
 
 static void add_call(struct walk *walk, uint64_t address, bool is_return_address)
@@ -52,7 +65,7 @@ static void add_call(struct walk *walk, uint64_t address, bool is_return_address
     struct sampled_chain *chain = walk->chain;
     struct frame frame;
     bool is_user = locate(walk->machine, walk->in_kernel ? &walk->machine->kernel : walk->process,
-                          address, &frame) &&
+                          address, &frame, &walk->nearby) &&
                    !walk->in_kernel;
     walk->has_user_frames |= is_user;
     frame.place.offset -= is_return_address && frame.place.object;
@@ -74,6 +87,7 @@ static void walk_addresses(struct walk *walk, const struct words *addresses, boo
         }
         if (address >= PERF_CONTEXT_MAX) {
             walk->in_kernel = address == PERF_CONTEXT_KERNEL;
+            walk->nearby.size = 0;
             walk->chain->is_cut = address == CHAIN_CUT;
             is_return_address = false;
         } else if (address && (walk->in_kernel || !only_kernel)) {
@@ -90,6 +104,7 @@ static void walk_lbr_stack(struct walk *walk, const struct record *record)
     const struct words *calls = &record->sample.branches;
     size_t count = calls->count / BRANCH_WORDS;
     walk->in_kernel = false;
+    walk->nearby.size = 0;
     if (!record_is_from_kernel_mode(record))
         add_call(walk, record->sample.ip, false);
     else if (count)
@@ -156,18 +171,33 @@ static size_t find_repeat(const struct sampled_chain *stream, size_t kept, size_
     return 0;
 }
 
+/* False for an address that is surely new, which spares most searches. */
+static inline bool mark_seen(uint64_t seen[SEEN_WORDS], uint64_t address)
+{
+    uint64_t hash = hash_mix(0, address) >> 32, *word = &seen[hash / 64 % SEEN_WORDS];
+    bool was_seen = *word >> hash % 64 & 1;
+    *word |= UINT64_C(1) << hash % 64;
+    return was_seen;
+}
+
 static void fold_loops(struct sampled_chain *stream)
 {
+    uint64_t seen[SEEN_WORDS] = {0};
     size_t total = stream->count / 2, kept = 0;
-    for (size_t next = 0, start; next < total;) {
-        size_t length = find_repeat(stream, kept, next, total, &start);
+    for (size_t next = 0, start = 0; next < total;) {
+        size_t length = mark_seen(seen, source_of(stream, next))
+                            ? find_repeat(stream, kept, next, total, &start)
+                            : 0;
         if (length) {
             stream->branches[start].repeats += length == kept - start;
             next += length;
             continue;
         }
-        memmove(&stream->frames[2 * kept], &stream->frames[2 * next], 2 * sizeof(struct frame));
-        stream->branches[kept++] = stream->branches[next++];
+        if (kept != next) {
+            memcpy(&stream->frames[2 * kept], &stream->frames[2 * next], 2 * sizeof(struct frame));
+            stream->branches[kept] = stream->branches[next];
+        }
+        kept++, next++;
     }
     stream->count = (uint32_t)(2 * kept);
 }
@@ -185,6 +215,7 @@ void resolve_branch_stream(struct machine *machine, struct process *process,
     const struct words *branches = &record->sample.branches;
     bool is_user_only = wants_only_user_branches(&record->sample.event->attr);
     size_t count = branches->count / BRANCH_WORDS;
+    struct nearby nearby = {0};
     start_chain(stream);
     stream->is_cut = count > MAX_STREAM_BRANCHES;
     for (size_t index = 0; index < MIN(count, (size_t)MAX_STREAM_BRANCHES); index++) {
@@ -193,8 +224,8 @@ void resolve_branch_stream(struct machine *machine, struct process *process,
         if (!from && !to) /* an unused slot */
             continue;
         struct frame *frames = &stream->frames[stream->count];
-        uint32_t in_kernel = !locate(machine, process, to, &frames[0]);
-        in_kernel += !locate(machine, process, from, &frames[1]);
+        uint32_t in_kernel = !locate(machine, process, to, &frames[0], &nearby);
+        in_kernel += !locate(machine, process, from, &frames[1], &nearby);
         /* The user's end of such a branch is only where an interrupt happened to strike. */
         if (in_kernel && is_user_only) {
             stream->kernel_addresses += in_kernel;

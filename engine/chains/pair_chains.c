@@ -282,6 +282,7 @@ void pair_chains(struct comparison *comparison)
         results->runs[side].omitted_samples +=
             profile->table ? profile->table->forgotten_samples : 0;
         results->names[side] = profile->names.items;
+        results->name_counts[side] = profile->names.count;
         profile->names = (struct code_names){0};
         profile_deinit(profile);
         free(pairing.earlier_members[side]);

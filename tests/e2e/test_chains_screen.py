@@ -5,7 +5,7 @@ import pytest
 
 from chains import Program, source_text
 from support import LINESCOPE
-from terminal import Terminal
+from terminal import Terminal, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,23 @@ def test_folding_and_search(folder):
         terminal.wait_for("f3 < f0", without=["program.c"])
         terminal.press("/", "f", "3", "Enter")
         terminal.wait_for("▸ -10.0%")
+
+
+def test_a_frame_leads_to_its_source_in_either_run(folder):
+    with Terminal([LINESCOPE, "old", "new"], cwd=folder) as terminal:
+        terminal.wait_for("f1 program.c:16")
+        terminal.press("Down", "Down", "Enter")
+        terminal.wait_for("sink ^= 1006;")
+        terminal.press("Escape", "C", "End", "a")
+        terminal.wait_for("sink += 1018;")
+
+
+def test_the_view_exports_folded_stacks(folder, tmp_path):
+    with Terminal([LINESCOPE, "old", "new"], cwd=folder) as terminal:
+        terminal.wait_for("f1 program.c:16")
+        terminal.command(f"export {tmp_path}/stacks.folded")
+        wait_until((tmp_path / "stacks.folded").exists, terminal.screen)
+    assert (tmp_path / "stacks.folded").read_text().startswith("f0;f5;f1 700 300\nf0;f4 0 350\n")
 
 
 def test_one_recording_alone_and_as_its_own_baseline(folder):

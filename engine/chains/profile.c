@@ -136,8 +136,9 @@ static bool other_has_only_offsets(const struct keying *keying, struct place pla
 
 static uint64_t line_key(const struct code_name *code, uint64_t make, uint64_t line)
 {
-    return hash_mix(hash_mix(function_key(code->symbol), hash_text(code->function)),
-                    make << 32 | (uint32_t)line);
+    /* In this order, since two equal names would cancel out in one step. */
+    uint64_t key = hash_mix(function_key(code->symbol), make << 32 | (uint32_t)line);
+    return hash_mix(key, hash_text(code->function));
 }
 
 /*

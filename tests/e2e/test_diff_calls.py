@@ -100,8 +100,10 @@ def test_many_chains_raise_no_false_alarm(compare):
     def draw():
         drawn = chance.choices(chains, [1 / rank for rank in range(1, len(chains) + 1)], k=5000)
         return {chain: drawn.count(chain) for chain in set(drawn)}
-    result = compare(draw(), draw())
-    assert len(result["matched"]) > 300 and not significant(result)
+    old, new = draw(), draw()
+    result = compare(old, new)
+    assert len(result["matched"]) == len(old.keys() & new.keys()) > 300
+    assert not significant(result)
     assert "No significant change" in result["summary"]
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from chains import (ANY_BRANCH, BRANCHES, CLOCK, HW_INDEX, KERNEL_CODE, SECTIONS, USER_BRANCHES,
-                    USER_MARK, Program, diff, random_streams, significant, sizes, source_text,
-                    sources, symbols)
+from chains import (ANY_BRANCH, BRANCHES, CLOCK, HW_INDEX, KERNEL_CODE, SECTIONS, STEPS,
+                    USER_BRANCHES, USER_MARK, Program, diff, random_streams, significant, sizes,
+                    source_text, sources, symbols)
 from perfdata import HEAP
 from support import ROOT, find_perf, notes, report, run
 
@@ -76,6 +76,16 @@ def test_cycles_and_mispredictions(program, tmp_path, order, hw_index):
     assert (chain["cycles"], chain["exact_cycles"], chain["mispredicted"]) == (12, 12.75, 0.125)
     assert [(frame.get("cycles"), frame.get("mispredicted")) for frame in chain["frames"]] == [
         (None, None), (1.75, 0.25), (None, None), (11, 0)]
+
+
+@pytest.mark.parametrize("strip", [None, "-g", "-s"])
+@pytest.mark.parametrize("with_trees", [False, True])
+def test_streams_that_differ_in_any_one_line_stay_apart(tmp_path, strip, with_trees):
+    places = [(function, step) for function in range(12) for step in range(STEPS)]
+    streams = [(A, (start, end)) for start in places for end in places[::7] if start != A[0]]
+    path = Program(tmp_path, strip=strip).streams(tmp_path / "data", dict.fromkeys(streams, 1))
+    trees = ("--before", tmp_path, "--after", tmp_path) * with_trees
+    assert sizes(diff(path, path, *trees)) == [len(streams), 0, 0, 0]
 
 
 def test_what_the_hardware_did_not_measure_is_null(program, tmp_path):

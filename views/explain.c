@@ -36,10 +36,9 @@ char *line_heading(const struct snapshot *snapshot, const struct line *line)
                        cell_text(&share), share_meaning(snapshot, line));
 }
 
-/* Whom the sentence is about: for an access in a library, its caller. */
 static const struct code_name *actor_of(const struct party *party)
 {
-    return party->caller.address ? &party->caller : &party->code;
+    return own_code(&party->code, &party->caller);
 }
 
 static void append_actor(char *text, const struct party *party, bool names_thread)

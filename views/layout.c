@@ -85,7 +85,7 @@ static bool uses(const struct row *row, const struct line_access *access, enum u
 
 static const char *function_of(const struct line_access *access)
 {
-    return access->caller.function ? access->caller.function : access->code.function;
+    return own_code(&access->code, &access->caller)->function;
 }
 
 static void append_threads(struct cell *cell, const struct line *line, const struct id_list *tids)
@@ -109,7 +109,7 @@ FILL(users)
 {
     set_text(cell, cell->buffer);
     cell->style = argument == WRITES ? STYLE_BYTE_WRITTEN : STYLE_BYTE_READ;
-    if (!row->line || is_opened_up(&sheet->snapshot->annotation, part_of(row)))
+    if (!row->line || part_of(row)->kind == LAYOUT_HOLE || is_opened_up(&sheet->snapshot->annotation, part_of(row)))
         return;
     struct id_list tids = {0};
     const char *functions[MAX_USERS_NAMED + 1];
@@ -161,23 +161,32 @@ static const struct line *line_holding(const struct snapshot *snapshot, const st
     return NULL;
 }
 
-static void add_boundary(struct table *table, const struct line *line, uint64_t start,
-                         const struct layout_row *next)
+struct boundaries {
+    struct table *table;
+    const struct line *line;
+    uint64_t mask, last;
+};
+
+/* Marks the start of the line that holds `address`, once. `above` may reach across it. */
+static void add_boundary(struct boundaries *boundaries, uint64_t address,
+                         const struct layout_row *above)
 {
+    uint64_t start = address & boundaries->mask;
+    if (start <= boundaries->last)
+        return;
+    boundaries->last = start;
     const char *rule = glyphs()->rule;
-    bool is_chosen = start == line->address;
-    char *banner = format_text("%s%s %s 0x%" PRIx64, rule, rule,
-                               is_chosen ? "the shared line," : "line", start);
-    if (next->address > start && next->kind != LAYOUT_UNTYPED) {
-        char *longer = format_text("%s, from %" PRIu64 " byte%s above", banner,
-                                   next->address - start, plural(next->address - start));
-        free(banner);
-        banner = longer;
-    }
-    *array_push(&table->rows) = (struct row){.id = ~start,
-                                             .line = line,
-                                             .banner = banner,
-                                             .banner_style = is_chosen ? STYLE_KEY : STYLE_FAINT};
+    bool is_chosen = start == boundaries->line->address;
+    char where[64] = "";
+    if (above)
+        append_text(where, sizeof(where), ", from byte %" PRIu64 " of the row above",
+                    start - above->address);
+    *array_push(&boundaries->table->rows) =
+        (struct row){.id = ~start,
+                     .line = boundaries->line,
+                     .banner = format_text("%s%s %s 0x%" PRIx64 "%s", rule, rule,
+                                           is_chosen ? "the shared line" : "line", start, where),
+                     .banner_style = is_chosen ? STYLE_KEY : STYLE_FAINT};
 }
 
 static void fill_rows(const struct scene *scene, struct table *table)
@@ -187,22 +196,23 @@ static void fill_rows(const struct scene *scene, struct table *table)
     const struct line *line = laid_out_line(scene);
     if (!line || !is_ready(scene))
         return;
-    uint64_t shown_start = 0;
+    struct boundaries boundaries = {table, line, ~(uint64_t)(snapshot->line_size - 1), 0};
     size_t first_on_line = SIZE_MAX;
     array_each (part, &annotation->layout) {
-        uint64_t start = part->address & ~(uint64_t)(snapshot->line_size - 1);
-        bool is_leaf = !is_opened_up(annotation, part);
-        if (start > shown_start && (is_leaf || part->depth || start == line->address)) {
-            add_boundary(table, line, start, part);
-            shown_start = start;
-        }
-        if (is_leaf && overlaps(part, line->address, snapshot->line_size))
+        bool is_leaf = !is_opened_up(annotation, part),
+             is_on_line = overlaps(part, line->address, snapshot->line_size);
+        add_boundary(&boundaries, part->address, NULL);
+        if (is_leaf && is_on_line)
             first_on_line = MIN(first_on_line, table->rows.count);
         *array_push(&table->rows) =
             (struct row){.id = (uint64_t)(part - annotation->layout.items) + 1,
                          .line = line_holding(snapshot, line, part),
                          .item = part,
                          .code = part->declaration.source_path ? &part->declaration : NULL};
+        if (is_leaf && is_on_line)
+            add_boundary(&boundaries, line->address, part);
+        if (is_leaf && part->size)
+            add_boundary(&boundaries, part->address + part->size - 1, part);
     }
     if (!table->selection_is_held && first_on_line < table->rows.count)
         start_table_at(table, first_on_line, scene);
@@ -239,12 +249,9 @@ static void fill_empty(const struct scene *scene, struct page *page)
                        : "This line is not among the shared ones now. Go back for the list.");
 }
 
-static bool act(struct scene *scene, const struct row *selected, enum action action)
+static void leave(struct scene *scene)
 {
-    (void)selected;
-    if (action == ACTION_BACK || action == ACTION_CLOSE)
-        scene->query.focus.laid_out_line = 0;
-    return action == ACTION_LAYOUT;
+    scene->query.focus.laid_out_line = 0;
 }
 
 static bool act_anywhere(struct scene *scene, const struct row *selected, enum action action)
@@ -267,9 +274,9 @@ const struct view layout_view = {
         (const enum action[]){ACTION_BACK, ACTION_SOURCE, ACTION_EDIT, ACTION_RIGHT, ACTION_NONE},
     .columns = &layout_columns,
     .is_tree = true,
+    .leave = leave,
     .fill_rows = fill_rows,
     .fill_above = fill_above,
     .fill_empty = fill_empty,
-    .act = act,
     .act_anywhere = act_anywhere,
 };

@@ -186,22 +186,18 @@ FILL(name)
 
 FILL(function)
 {
-    set_code(cell, &row->access->code);
+    set_code(cell, own_code(&row->access->code, &row->access->caller));
 }
 
-/* The user's own line, where a library made the access. */
 FILL(own_source)
 {
-    const struct code_name *caller = &row->access->caller;
-    if (caller->source)
-        set_formatted(cell, "from %s", caller->source);
-    else
-        set_text(cell, row->access->code.source);
+    set_text(cell, own_code(&row->access->code, &row->access->caller)->source);
 }
 
-FILL(caller)
+FILL(callee)
 {
-    set_code(cell, &row->access->caller);
+    if (row->access->caller.address)
+        set_code(cell, &row->access->code);
 }
 
 FILL(watch_hits)
@@ -275,7 +271,7 @@ static const struct column line_list[] = {
     {NULL,                 "Trend",    trend,             0,                      DECORATION, 3},
     {NULL,                 "Data",     line_data,         0,                      ELASTIC, 0},
     {"data",               NULL,       line_label,        0,                      0, 0},
-    {"region",             "In",       line_region,       0,                      ELASTIC | IF_ANY_KNOWN, 2},
+    {"region",             "In",       line_region,       0,                      ELASTIC | IF_ANY_KNOWN, 4},
     {"address",            "Address",  line_address,      0,                      0, 4},
     {"samples",            "Samples",  count,             COUNT_SAMPLES,          0, 5},
     {"loads",              "Reads",    count,             COUNT_LOADS,            0, 5},
@@ -327,7 +323,7 @@ static const struct column access_list[] = {
     {NULL,                  "Function",  function,         0,                    ELASTIC | IF_BY_CODE, 0},
     {"source",              NULL,        name,             PART_SOURCE,          0, 0},
     {NULL,                  "Source",    own_source,       0,                    ELASTIC | IF_ANY_KNOWN, 0},
-    {NULL,                  "Caller",    caller,           0,                    ELASTIC | IF_ANY_KNOWN, 2},
+    {NULL,                  "Through",   callee,           0,                    ELASTIC | IF_ANY_KNOWN, 2},
     {"caller",              NULL,        name,             PART_CALLER,          0, 0},
     {"caller_source",       NULL,        name,             PART_CALLER_SOURCE,   0, 0},
     {"field",               "Field",     name,             PART_FIELD,           ELASTIC | IF_ANY_KNOWN, 4},

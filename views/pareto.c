@@ -28,21 +28,22 @@ static void add_chain(struct rows *rows, const struct row *parent, const struct 
     }
 }
 
-/* The commonest chain in one line, without the function of the row itself. */
+/* The commonest chain in one line, without the row's own function and without libc. */
 static void add_callers(struct rows *rows, const struct row *parent)
 {
     const struct chain *chain = parent->access->chains.items;
     const struct code_name *first = NULL;
     char text[4 * CALLERS_WIDTH] = "";
+    uint64_t own = parent->access->caller.address;
     bool is_past_own = false;
     slice_each (frame, chain ? chain->frames.items : NULL, chain->frames.count) {
         struct cell name = {0};
         set_code(&name, frame);
-        if (is_past_own && !frame->is_inlined) {
+        if (is_past_own && !frame->is_inlined && !frame->is_in_runtime) {
             append_text(text, sizeof(text), "%s%s", first ? " < " : "", cell_text(&name));
             first = first ? first : frame;
         }
-        is_past_own |= !frame->is_inlined;
+        is_past_own |= !frame->is_inlined && (!own || frame->address == own);
     }
     if (!first)
         return;

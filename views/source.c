@@ -13,7 +13,7 @@ FILL(nothing)
 
 /* Code keeps its indentation, so each row is one text, set under one title. */
 #define BEFORE_SOURCE "Samples    Line  "
-#define NARROW_SOURCE "Source                      "
+#define NARROW_SOURCE "Source                  "
 #define WIDE_SOURCE NARROW_SOURCE "                            "
 #define TITLED(title)                                                        \
     {                                                                        \
@@ -21,8 +21,8 @@ FILL(nothing)
     }
 
 static const struct columns source_alone = TITLED(BEFORE_SOURCE "Source"),
-                            narrow_beside = TITLED(BEFORE_SOURCE NARROW_SOURCE " Instruction"),
-                            wide_beside = TITLED(BEFORE_SOURCE WIDE_SOURCE " Instruction");
+                            narrow_beside = TITLED(BEFORE_SOURCE NARROW_SOURCE "  At  Instruction"),
+                            wide_beside = TITLED(BEFORE_SOURCE WIDE_SOURCE "  At  Instruction");
 
 /* NULL until the engine has answered. */
 static const struct annotation *annotation_of(const struct scene *scene)
@@ -212,6 +212,11 @@ static void edit(struct scene *scene, const struct source_origin *origin, const 
     free(found);
 }
 
+static void leave(struct scene *scene)
+{
+    scene->query.focus.request = 0;
+}
+
 static bool act(struct scene *scene, const struct row *selected, enum action action)
 {
     struct source_pane *pane = &scene->source;
@@ -233,19 +238,9 @@ static bool act(struct scene *scene, const struct row *selected, enum action act
         pane->scroll += action == ACTION_RIGHT ? SCROLL_STEP : -SCROLL_STEP;
         pane->scroll = MIN(MAX(pane->scroll, 0), FURTHEST_SCROLL);
         return true;
-    case ACTION_BACK:
-    case ACTION_CLOSE:
-        focus->request = 0;
-        return false;
     default:
         return false;
     }
-}
-
-static const struct code_name *own_code(const struct code_name *code,
-                                        const struct code_name *caller)
-{
-    return caller->address ? caller : code;
 }
 
 /* That of its writer. */
@@ -294,6 +289,7 @@ const struct view source_view = {
     .hints = (const enum action[]){ACTION_BACK, ACTION_DISASSEMBLY, ACTION_EDIT, ACTION_NONE},
     .columns = &source_alone,
     .is_tree = true,
+    .leave = leave,
     .fill_rows = fill_rows,
     .fill_above = fill_above,
     .fill_empty = fill_empty,

@@ -68,22 +68,41 @@ static struct code_spot find_export(struct image *image, const char *name,
     return found;
 }
 
-static bool find_relocation(const struct binary *binary, const char *table, uint64_t pointer,
-                            GElf_Rela *relocation)
+static bool find_relocation(const struct binary *binary, uint64_t pointer, GElf_Rela *relocation)
 {
-    Elf_Scn *section = binary_section(binary, table);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    for (int index = 0; data && gelf_getrela(data, index, relocation); index++)
-        if (relocation->r_offset == pointer)
-            return true;
+    static const char *const tables[] = {".rela.plt", ".rela.dyn"};
+    slice_each (table, tables, COUNT_OF(tables)) {
+        Elf_Scn *section = binary_section(binary, *table);
+        Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+        for (int index = 0; data && gelf_getrela(data, index, relocation); index++)
+            if (relocation->r_offset == pointer)
+                return true;
+    }
     return false;
+}
+
+static const char *imported_name(const struct binary *binary, const GElf_Rela *relocation)
+{
+    struct elf_symbols imports = elf_symbols_in(binary, ".dynsym");
+    GElf_Sym import;
+    return gelf_getsym(imports.data, (int)GELF_R_SYM(relocation->r_info), &import)
+               ? elf_strptr(imports.elf, imports.names, import.st_name)
+               : NULL;
+}
+
+const char *name_of_stub(const struct binary *binary, uint64_t address)
+{
+    GElf_Rela relocation;
+    uint64_t pointer = binary->header.e_machine == EM_X86_64 ? pointer_of_stub(binary, address) : 0;
+    return pointer && find_relocation(binary, pointer, &relocation)
+               ? imported_name(binary, &relocation)
+               : NULL;
 }
 
 static struct code_spot pointed_to(struct image *image, uint64_t pointer, struct code_spot expected)
 {
     GElf_Rela relocation;
-    if (!find_relocation(&image->binary, ".rela.plt", pointer, &relocation) &&
-        !find_relocation(&image->binary, ".rela.dyn", pointer, &relocation))
+    if (!find_relocation(&image->binary, pointer, &relocation))
         return NOWHERE;
     struct code_spot local = {image, (uint64_t)relocation.r_addend};
     if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
@@ -91,11 +110,7 @@ static struct code_spot pointed_to(struct image *image, uint64_t pointer, struct
     if (GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
         return chosen_by(local, expected);
 
-    struct elf_symbols imports = elf_symbols_in(&image->binary, ".dynsym");
-    GElf_Sym import;
-    const char *name = gelf_getsym(imports.data, (int)GELF_R_SYM(relocation.r_info), &import)
-                           ? elf_strptr(imports.elf, imports.names, import.st_name)
-                           : NULL;
+    const char *name = imported_name(&image->binary, &relocation);
     if (!name)
         return NOWHERE;
     struct code_spot found = find_export(expected.image, name, expected);

@@ -10,3 +10,5 @@
  */
 struct code_spot find_call_target(struct image *image, const struct flow_node *branch,
                                   struct code_spot expected);
+/* The function that a stub in the PLT jumps to, or NULL. The binary owns the text. */
+const char *name_of_stub(const struct binary *binary, uint64_t address);

@@ -1,6 +1,9 @@
 #include "engine/symbols/listing.h"
 
+#include "engine/symbols/call_target.h"
+
 #include <Zydis/Zydis.h>
+#include <stdio.h>
 
 #define MAX_FUNCTION_SIZE MIB
 #define BYTES_EACH_SIDE (8 * KIB)
@@ -8,23 +11,24 @@ enum { TEXT_SIZE = 256, BYTES_IN_A_ROW = 4 };
 
 struct disassembler {
     struct image *image;
+    uint64_t start, size; /* of the function */
     bool is_x86;
     ZydisDecoder decoder;
     ZydisFormatter formatter;
 };
 
-static void disassembler_init(struct disassembler *disassembler, struct image *image)
+static void disassembler_init(struct disassembler *disassembler, struct image *image, uint64_t start, uint64_t size)
 {
     static const struct {
         ZydisFormatterProperty property;
         ZyanUPointer value;
     } style[] = {{ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false},
                  {ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, true},
+                 {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED},
                  {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
                  {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED}};
     bool is_64 = image->binary.header.e_machine == EM_X86_64;
-    disassembler->image = image;
-    disassembler->is_x86 = is_64 || image->binary.header.e_machine == EM_386;
+    *disassembler = (struct disassembler){.image = image, .start = start, .size = size, .is_x86 = is_64 || image->binary.header.e_machine == EM_386};
     ZydisDecoderInit(&disassembler->decoder,
                      is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
@@ -33,24 +37,37 @@ static void disassembler_init(struct disassembler *disassembler, struct image *i
         ZydisFormatterSetProperty(&disassembler->formatter, setting->property, setting->value);
 }
 
-/* Branches are written as distances, which hold wherever the binary is loaded. */
-static void append_target(const struct image *image, const ZydisDecodedInstruction *decoded,
-                          const ZydisDecodedOperand *operands, uint64_t address, char *text)
+/* False if nothing names the address. */
+static bool append_name(const struct image *image, uint64_t address, const char *lead, char *text)
+{
+    const struct symbol *symbol = symbol_containing(&image->symbols, address);
+    const char *stub = symbol && symbol->address == address ? NULL : name_of_stub(&image->binary, address);
+    if (!symbol && !(stub && *stub))
+        return false;
+    char *name = demangle(stub && *stub ? stub : symbol->name);
+    append_text(text, TEXT_SIZE, "%s%s", lead, name);
+    if (!stub && address != symbol->address)
+        append_text(text, TEXT_SIZE, "+%ju", (uintmax_t)(address - symbol->address));
+    free(name);
+    return true;
+}
+
+/* A branch shows an offset in this function, or else a name. */
+static void name_targets(const struct disassembler *disassembler,
+                         const ZydisDecodedInstruction *decoded,
+                         const ZydisDecodedOperand *operands, uint64_t address, char *text)
 {
     slice_each (operand, operands, decoded->operand_count_visible) {
         ZyanU64 target;
-        const struct symbol *symbol =
-            ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(decoded, operand, address, &target))
-                ? symbol_containing(&image->symbols, target)
-                : NULL;
-        /* A symbol without a size reaches far beyond what it names. */
-        if (!symbol || (symbol->is_function && target != symbol->address))
+        if (!ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(decoded, operand, address, &target)))
             continue;
-        char *name = demangle(symbol->name);
-        append_text(text, TEXT_SIZE, "  ; %s", name);
-        if (target != symbol->address)
-            append_text(text, TEXT_SIZE, "+%ju", (uintmax_t)(target - symbol->address));
-        free(name);
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            append_name(disassembler->image, target, "  ; ", text);
+        } else if (target - disassembler->start >= disassembler->size) {
+            snprintf(text, TEXT_SIZE, "%s", ZydisMnemonicGetString(decoded->mnemonic));
+            if (!append_name(disassembler->image, target, " ", text))
+                append_text(text, TEXT_SIZE, " binary+0x%jx", (uintmax_t)target);
+        }
     }
 }
 
@@ -65,8 +82,8 @@ static size_t disassemble(const struct disassembler *disassembler, const uint8_t
             ZydisDecoderDecodeFull(&disassembler->decoder, bytes, size, &decoded, operands)) &&
         ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&disassembler->formatter, &decoded, operands,
                                                      decoded.operand_count_visible, text, TEXT_SIZE,
-                                                     ZYDIS_RUNTIME_ADDRESS_NONE, NULL))) {
-        append_target(disassembler->image, &decoded, operands, address, text);
+                                                     address - disassembler->start, NULL))) {
+        name_targets(disassembler, &decoded, operands, address, text);
         return decoded.length;
     }
     size = MIN(size, disassembler->is_x86 ? (size_t)1 : BYTES_IN_A_ROW);
@@ -80,7 +97,7 @@ static void list_function(struct listing *listing, struct image *image, uint64_t
                           uint64_t focus, struct interner *texts)
 {
     struct disassembler disassembler;
-    disassembler_init(&disassembler, image);
+    disassembler_init(&disassembler, image, start, size);
     ARRAY(struct listed_instruction) listed = {0};
     uint8_t *bytes = allocate(size, 1);
     size = binary_read(&image->binary, start, bytes, size);
@@ -92,7 +109,7 @@ static void list_function(struct listing *listing, struct image *image, uint64_t
         length = disassemble(&disassembler, bytes + at, size - at, start + at, text);
         if ((size_t)llabs(distance) <= BYTES_EACH_SIDE)
             *array_push(&listed) =
-                (struct listed_instruction){distance, length, intern_text(texts, text),
+                (struct listed_instruction){distance, length, keep_text(texts, format_text("%3zx  %s", at, text)),
                                             source_lines_at(image, start + at, texts)};
         else if (!listing->note)
             listing->note = "Only a part of this long function is shown.";

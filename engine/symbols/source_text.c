@@ -56,8 +56,7 @@ static bool source_file_open(struct source_file *file, const struct source_origi
     }
     if (file->fd < 0) {
         source_file_close(file);
-        /* An editor would take a leading - or + for an option. */
-        file->path = format_text("%s%s", strchr("/.", *path) ? "" : "./", path);
+        file->path = copy_text(path);
         file->fd = open_guarded(file->path, 0, &origin->rights);
         if (origin->pid && *path == '/')
             prefer_targets_file(file, origin, path);

@@ -6,10 +6,12 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-static uint8_t rank_of(const char *name, bool is_global, bool has_size)
+/* A library's own aliases start with underscores, and its older names are weak. */
+static uint8_t rank_of(const char *name, int binding, bool has_size)
 {
-    size_t underscores = MIN(strspn(name, "_"), (size_t)3);
-    return (uint8_t)(has_size * 8 + (3 - underscores) * 2 + is_global);
+    size_t underscores = starts_with(name, "__GI_") ? 4 : MIN(strspn(name, "_"), (size_t)3);
+    int reach = binding == STB_LOCAL ? 0 : binding == STB_WEAK ? 1 : 2;
+    return (uint8_t)(has_size * 32 + (4 - underscores) * 4 + reach);
 }
 
 struct elf_symbols elf_symbols_in(const struct binary *binary, const char *section_name)
@@ -57,7 +59,7 @@ static void add_symbols(struct symbol_table *table, const struct binary *binary,
         uint64_t thumb_bit = is_function && binary->header.e_machine == EM_ARM;
         *array_push(&table->symbols) = (struct symbol){
             entry.st_value & ~thumb_bit, entry.st_size, name,
-            rank_of(name, GELF_ST_BIND(entry.st_info) != STB_LOCAL, entry.st_size), is_function};
+            rank_of(name, GELF_ST_BIND(entry.st_info), entry.st_size), is_function};
     }
 }
 
@@ -108,7 +110,7 @@ bool symbol_table_init_kallsyms(struct symbol_table *table, const char *path, st
                    *name = type ? strtok_r(NULL, " \t", &state) : NULL;
         if (address && name && !type[1] && strchr("tTwWdDbBrR", *type))
             *array_push(&table->symbols) = (struct symbol){
-                address, 0, name, rank_of(name, isupper((unsigned char)*type), false),
+                address, 0, name, rank_of(name, isupper((unsigned char)*type) ? STB_GLOBAL : STB_LOCAL, false),
                 strchr("tTwW", *type)};
     }
     sort_and_size(table);

@@ -207,7 +207,7 @@ def test_the_caller_is_shown(build, recording, case, command, callee):
     assert all(access["caller"] for access in line["accesses"])
     assert len(re.findall(rf"\({CASES[case].source}:\d+, through ", line["explanation"])) == 2
     text = run("report", "--full-symbols", recording).out
-    assert callee in text and f"from {accesses[0]['caller_source']}" in text
+    assert callee in text and "Through" in text
 
 
 def test_a_call_that_may_lead_elsewhere_gives_no_name(build, recording):

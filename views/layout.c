@@ -79,7 +79,8 @@ FILL(declaration)
 static bool uses(const struct row *row, const struct line_access *access, enum use use)
 {
     const uint64_t *counts = access->usage.sums.counts;
-    return (counts[COUNT_STORES] + counts[COUNT_LOCKED] > 0) == (use == WRITES) &&
+    uint64_t writes = MAX(counts[COUNT_STORES], counts[COUNT_LOCKED]);
+    return (use == WRITES ? writes > 0 : counts[COUNT_LOADS] > writes) &&
            overlaps(part_of(row), row->line->address + access->offset, access->size);
 }
 

@@ -231,16 +231,16 @@ static void build_trend(const struct tally *tally, const struct line_detail *det
 
 static bool is_only_watched(const struct line *line, const struct site *site, bool writes)
 {
-    uint64_t hits = 0, samples = 0;
+    uint64_t hits = 0, all = 0;
     array_each (access, &line->accesses) {
         const uint64_t *counts = access->usage.sums.counts;
         if (access->offset == site->key.offset && id_list_has(&access->usage.tids, site->key.tid) &&
             counts[writes ? COUNT_STORES : COUNT_LOADS]) {
             hits += counts[COUNT_WATCH_HITS];
-            samples += counts[COUNT_SAMPLES];
+            all += MAX(counts[COUNT_LOADS], counts[COUNT_STORES]);
         }
     }
-    return hits && !samples;
+    return hits && hits >= all;
 }
 
 static struct party party_of(const struct line_names *names, const struct line *line,

@@ -33,12 +33,25 @@ static bool find_holder(const struct code_ranges *ranges, uint64_t address, Dwar
     return true;
 }
 
+/* libdw trusts a table of strings to end in a zero. The bytes are our own copy. */
+static void end_strings(const struct binary *binary, const char *name)
+{
+    Elf_Scn *section = binary_section(binary, name);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (data && data->d_buf && data->d_size)
+        ((char *)data->d_buf)[data->d_size - 1] = '\0';
+}
+
 static Dwarf *open_dwarf(const struct binary *binary)
 {
-    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info") ||
-                   binary_section(binary, ".debug_str")
-               ? dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL)
-               : NULL;
+    /* What dwz has moved out may be strings alone. */
+    if (!binary_section(binary, ".debug_info") && !binary_section(binary, ".zdebug_info") &&
+        !binary_section(binary, ".debug_str"))
+        return NULL;
+    Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+    end_strings(binary, ".debug_str");
+    end_strings(binary, ".debug_line_str");
+    return dwarf;
 }
 
 void debug_info_init(struct debug_info *debug_info, const struct binary *binary,

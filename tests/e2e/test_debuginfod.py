@@ -113,10 +113,10 @@ def test_a_slow_server_holds_nothing_up(server, recording, answers):
     server.may_answer.clear()
     with Terminal([LINESCOPE, "--debuginfod", recording]) as terminal:
         wait_until(lambda: server.asked, terminal.screen)
-        terminal.wait_for("push() writes queue+8")
+        terminal.wait_for("queue+8", "push()")
         if answers:
             server.may_answer.set()
-            terminal.wait_for("push() writes queue.head (queue.c:11)")
+            terminal.wait_for("queue.head (queue.c:11)")
         terminal.press("Q")
         assert terminal.exit_status() == 0
 

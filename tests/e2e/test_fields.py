@@ -276,7 +276,7 @@ def test_text_and_screen_show_members_and_advice(build, recording):
         terminal.wait_for(line["data"], "head tail", line["advice"])
 
 
-@pytest.mark.parametrize("case", ["nested", "chase"])
+@pytest.mark.parametrize("case", ["nested", "chase", "tail_call"])
 def test_damaged_debug_info_costs_only_names(build, recording, tmp_path, case):
     program = shutil.copy(build(CASES[case].source, BUILDS[1]), tmp_path / "program")
     finding(program, case, recording)

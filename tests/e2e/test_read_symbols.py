@@ -1,6 +1,8 @@
 """Where names come from, and that a wrong binary never gives any."""
 import os
+import random
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -196,3 +198,16 @@ def test_the_running_kernel_does_not_name_another(library):
     result = report()
     assert names(result) == [None, None] and "kernel is not at hand" in notes(result)
     assert "absent" in run("report", "--kallsyms", "absent", status=2).err
+
+
+def test_a_damaged_or_cut_binary_costs_only_names(library, home):
+    record(library, home / "libqueue.so", "nowhere")
+    intact, chance = library.path.read_bytes(), random.Random(0)
+    section_headers, = struct.unpack_from("<Q", intact, 40)
+    for trial in range(60):
+        damaged = bytearray(intact[:chance.randrange(len(intact))] if trial < 10 else intact)
+        region = chance.choice([range(1024), range(section_headers, len(intact))])
+        for at in chance.sample(region, 12 * (trial >= 10)):
+            damaged[at] = chance.choice([0, 255, chance.randrange(256)])
+        (home / "libqueue.so").write_bytes(damaged)
+        assert len(names(report())) == 2

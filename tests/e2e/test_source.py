@@ -203,7 +203,7 @@ def test_layout(library):
         address = library.symbols["queue"]
         terminal.wait_for(
             f"the shared line {address:#x} 0 128 queue struct queue", "0 1 state char",
-            "1 7 (hole)", "8 8 head 100: push 100: push long", "16 8 tail 101: advance",
+            "1 7 (hole)", "8 8 head 100: push long", "16 8 tail 101: advance",
             "24 60 spare char[60]", f"line {address + 64:#x}, from byte 40 of the row above",
             "84 44 (padding)")
         terminal.press("Down", "Down", "a")

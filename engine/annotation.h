@@ -32,6 +32,11 @@ struct code_focus {
     uint64_t laid_out_line; /* an id, or 0 */
 };
 
+struct code_name;
+
+/* Gives a focus that has no source line that of `code`. */
+void focus_on_source(struct code_focus *focus, const struct code_name *code);
+
 /* Of accesses to the listed lines, made here or in a library that is called from here. */
 struct code_counts {
     uint64_t samples, loads, stores, watch_hits;
@@ -55,6 +60,7 @@ struct layout_row;
 
 /* What the query's focus asks for. */
 struct annotation {
+    struct code_name *late_name; /* if the focus was set before its source line was known */
     bool source_is_ready, code_is_ready;
     const char *source_note, *code_note; /* why something is missing or may mislead, or NULL */
     ARRAY(struct annotated_line) lines;  /* consecutive ones */

@@ -18,9 +18,9 @@ struct code_name {
     const char *source_path;
     const struct source_origin *origin; /* where that is looked for, and with whose rights */
     int source_line;
-    int function_line; /* where `function` is declared; 0 is unknown */
+    int function_line;  /* where `function` is declared; 0 is unknown */
     bool is_in_runtime; /* libc or the like */
-    bool is_inlined;   /* a frame that is no call at run time; the next has the same address */
+    bool is_inlined;    /* a frame that is no call at run time; the next has the same address */
 };
 
 /* What an access is credited to: in a library, the call that led there. */

@@ -110,7 +110,8 @@ FILL(users)
 {
     set_text(cell, cell->buffer);
     cell->style = argument == WRITES ? STYLE_BYTE_WRITTEN : STYLE_BYTE_READ;
-    if (!row->line || part_of(row)->kind == LAYOUT_HOLE || is_opened_up(&sheet->snapshot->annotation, part_of(row)))
+    if (!row->line || part_of(row)->kind == LAYOUT_HOLE ||
+        is_opened_up(&sheet->snapshot->annotation, part_of(row)))
         return;
     struct id_list tids = {0};
     const char *functions[MAX_USERS_NAMED + 1];
@@ -129,7 +130,10 @@ FILL(users)
     if (tids.count)
         append_threads(cell, row->line, &tids);
     for (size_t index = 0; index < count; index++)
-        append_text(cell->buffer, sizeof(cell->buffer), "%s %s", index ? "," : ":",
+        append_text(cell->buffer, sizeof(cell->buffer), "%s%s",
+                    index        ? ", "
+                    : tids.count ? ": "
+                                 : "",
                     index < MAX_USERS_NAMED ? functions[index] : "...");
     array_free(&tids);
 }

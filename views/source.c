@@ -53,6 +53,12 @@ static int line_of(const struct row *row)
     return (int)(uint32_t)row->id;
 }
 
+static int line_to_select(const struct scene *scene, const struct annotation *annotation)
+{
+    return !scene->source.line && annotation->late_name ? annotation->late_name->source_line
+                                                        : scene->source.line;
+}
+
 static const char *scrolled(const struct scene *scene, const char *text)
 {
     wchar_t character;
@@ -105,7 +111,8 @@ static uint64_t add_instructions(const struct scene *scene, const struct annotat
         free(fitted);
         free(text);
         focus = instruction->is_focus ? id : focus;
-        if (instruction->line == scene->source.line && (!on_line || instruction->is_focus))
+        if (instruction->line == line_to_select(scene, annotation) &&
+            (!on_line || instruction->is_focus))
             on_line = id;
     }
     return on_line ? on_line : focus;
@@ -123,7 +130,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
     const struct annotation *annotation = annotation_of(scene);
     if (!annotation)
         return;
-    uint64_t start = row_id(0, scene->source.line);
+    uint64_t start = row_id(0, line_to_select(scene, annotation));
     if (shows_instructions(scene, annotation)) {
         start = add_instructions(scene, annotation, table);
     } else {
@@ -141,16 +148,29 @@ static void fill_rows(const struct scene *scene, struct table *table)
     start_table_at(table, index, scene);
 }
 
+static void write_title(char *title, size_t size, const struct code_name *code)
+{
+    struct cell place = {.kind = CELL_TEXT, .text = ""};
+    set_code(&place, code);
+    const char *function = code->function ? code->function : cell_text(&place);
+    snprintf(title, size, "%s%s%s", code->source ? code->source : "",
+             code->source && *function ? " in " : "", function);
+}
+
 static void fill_above(const struct scene *scene, int height, struct page *page)
 {
     (void)height;
     const struct annotation *annotation = annotation_of(scene);
-    page_rule(page, scene->source.title);
+    const struct code_name *late = annotation ? annotation->late_name : NULL;
+    char title[sizeof(scene->source.title)];
+    if (late)
+        write_title(title, sizeof(title), late);
+    page_rule(page, late ? title : scene->source.title);
     if (!annotation) {
         page_paragraph(page, STYLE_FAINT, "  ", "Reading the source...");
         return;
     }
-    if (!*scene->query.focus.path)
+    if (!*scene->query.focus.path && !late)
         page_paragraph(page, STYLE_NOTE, "  ", "No source line is known here: build with -g.");
     if (annotation->source_note)
         page_paragraph(page, STYLE_NOTE, "  ", annotation->source_note);
@@ -178,20 +198,12 @@ void open_source(struct scene *scene, const struct code_name *code)
     *focus = (struct code_focus){.request = ++pane->requests,
                                  .object_id = code->object_id,
                                  .object_offset = code->object_offset,
-                                 .origin = code->origin ? *code->origin
-                                                        : (struct source_origin){.pid = 0},
-                                 .line = code->source_line,
                                  .laid_out_line = focus->laid_out_line};
-    append_text(focus->path, sizeof(focus->path), "%s", code->source_path ? code->source_path : "");
+    focus_on_source(focus, code);
     pane->line = code->source_line;
     pane->scroll = 0;
     pane->shows_instructions = false;
-
-    struct cell place = {.kind = CELL_TEXT, .text = ""};
-    set_code(&place, code);
-    const char *function = code->function ? code->function : cell_text(&place);
-    snprintf(pane->title, sizeof(pane->title), "%s%s%s", code->source ? code->source : "",
-             code->source && *function ? " in " : "", function);
+    write_title(pane->title, sizeof(pane->title), code);
     scene->view_to_open = &source_view;
 }
 
@@ -221,6 +233,9 @@ static bool act(struct scene *scene, const struct row *selected, enum action act
 {
     struct source_pane *pane = &scene->source;
     struct code_focus *focus = &scene->query.focus;
+    const struct annotation *annotation = annotation_of(scene);
+    if (annotation && annotation->late_name && !*focus->path)
+        focus_on_source(focus, annotation->late_name);
     int line = selected ? line_of(selected) : (int)focus->line;
     switch (action) {
     case ACTION_SOURCE:

@@ -4,11 +4,19 @@
 
 struct annotator {
     struct builder *builder;
-    const struct code_focus *focus;
+    struct code_focus *focus;
     struct annotation *annotation;
     struct place place; /* of the focus; without an object if that is not in the recording */
     const struct listing *listing; /* may be NULL */
 };
+
+void focus_on_source(struct code_focus *focus, const struct code_name *code)
+{
+    if (code->origin)
+        focus->origin = *code->origin;
+    focus->line = code->source_line;
+    append_text(focus->path, sizeof(focus->path), "%s", code->source_path ? code->source_path : "");
+}
 
 /* The innermost of an instruction's lines that is in the focus's file, or 0. */
 static int line_in_focus(const struct annotator *annotator, const struct source_lines *lines)
@@ -19,11 +27,29 @@ static int line_in_focus(const struct annotator *annotator, const struct source_
     return 0;
 }
 
+/* A row can be opened before its names are in. */
+static bool find_source_late(struct annotator *annotator)
+{
+    struct annotation *annotation = annotator->annotation;
+    struct code_focus *focus = annotator->focus;
+    bool is_answered = ask_namer(annotator->builder,
+                                 (struct question){.kind = NAME_SOURCE, .place = annotator->place})
+                           .is_answered;
+    struct code_name name = name_code(annotator->builder, 0, annotator->place);
+    if (!name.source_path) {
+        annotation->source_is_ready = is_answered;
+        return false;
+    }
+    annotation->late_name = allocate(1, sizeof(name));
+    *annotation->late_name = name;
+    focus_on_source(focus, &name);
+    return true;
+}
+
 static void add_source(struct annotator *annotator)
 {
     struct annotation *annotation = annotator->annotation;
-    annotation->source_is_ready = !*annotator->focus->path;
-    if (annotation->source_is_ready)
+    if (!*annotator->focus->path && !find_source_late(annotator))
         return;
     const struct source_text *source =
         ask_namer(annotator->builder,
@@ -114,7 +140,7 @@ static void count_site(const struct annotator *annotator, const struct site *sit
     }
 }
 
-static void annotate(struct builder *builder, const struct code_focus *focus)
+static void annotate(struct builder *builder, struct code_focus *focus)
 {
     struct annotator annotator = {
         .builder = builder,
@@ -137,15 +163,16 @@ static void annotate(struct builder *builder, const struct code_focus *focus)
 
 void build_annotation(struct builder *builder)
 {
-    const struct code_focus *focus = &builder->snapshot->query.focus;
-    if (focus->request)
-        annotate(builder, focus);
-    if (focus->laid_out_line)
+    struct code_focus focus = builder->snapshot->query.focus;
+    if (focus.request)
+        annotate(builder, &focus);
+    if (focus.laid_out_line)
         build_layout(builder);
 }
 
 void annotation_deinit(struct annotation *annotation)
 {
+    free(annotation->late_name);
     array_free(&annotation->lines);
     array_free(&annotation->instructions);
     array_free(&annotation->layout);

@@ -30,11 +30,13 @@ static void add_cpus(struct id_list *cpus, const struct site *site)
 
 static void add_users(struct usage *usage, const struct site *site)
 {
+    add_cpus(&usage->cpus, site);
+    if (site->key.tid == FOLDED_TID)
+        return;
     usage->thread_name =
         !usage->tids.count || usage->thread_name == site->thread_name ? site->thread_name : NULL;
     id_list_add(&usage->pids, site->pid);
     id_list_add(&usage->tids, site->key.tid);
-    add_cpus(&usage->cpus, site);
 }
 
 static void add_physical_use(const struct physical_use *use, struct usage *usage)
@@ -193,6 +195,8 @@ static void build_threads(const struct tally *tally, const struct line_detail *d
     struct map threads;
     map_init_for(&threads, struct thread_entry);
     line_sites_each (site, tally, detail) {
+        if (site->key.tid == FOLDED_TID)
+            continue;
         struct line_thread *thread =
             &((struct thread_entry *)map_intern(&threads, &(uint64_t){site->key.tid}, NULL))
                  ->thread;

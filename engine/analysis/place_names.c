@@ -19,7 +19,8 @@ static struct code_name name_symbol(struct builder *builder, uint64_t address, s
                               .object = place.object ? object_label(place.object) : NULL,
                               .object_id = place.object ? object_id(place.object) : 0,
                               .object_offset = place.offset,
-                              .is_in_runtime = object_is_runtime(place.object), .symbol = symbol,
+                              .is_in_runtime = object_is_runtime(place.object),
+                              .symbol = symbol,
                               .function = symbol};
 }
 

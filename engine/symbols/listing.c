@@ -17,7 +17,8 @@ struct disassembler {
     ZydisFormatter formatter;
 };
 
-static void disassembler_init(struct disassembler *disassembler, struct image *image, uint64_t start, uint64_t size)
+static void disassembler_init(struct disassembler *disassembler, struct image *image,
+                              uint64_t start, uint64_t size)
 {
     static const struct {
         ZydisFormatterProperty property;
@@ -28,7 +29,11 @@ static void disassembler_init(struct disassembler *disassembler, struct image *i
                  {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
                  {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED}};
     bool is_64 = image->binary.header.e_machine == EM_X86_64;
-    *disassembler = (struct disassembler){.image = image, .start = start, .size = size, .is_x86 = is_64 || image->binary.header.e_machine == EM_386};
+    *disassembler =
+        (struct disassembler){.image = image,
+                              .start = start,
+                              .size = size,
+                              .is_x86 = is_64 || image->binary.header.e_machine == EM_386};
     ZydisDecoderInit(&disassembler->decoder,
                      is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
@@ -41,7 +46,8 @@ static void disassembler_init(struct disassembler *disassembler, struct image *i
 static bool append_name(const struct image *image, uint64_t address, const char *lead, char *text)
 {
     const struct symbol *symbol = symbol_containing(&image->symbols, address);
-    const char *stub = symbol && symbol->address == address ? NULL : name_of_stub(&image->binary, address);
+    const char *stub =
+        symbol && symbol->address == address ? NULL : name_of_stub(&image->binary, address);
     if (!symbol && !(stub && *stub))
         return false;
     char *name = demangle(stub && *stub ? stub : symbol->name);
@@ -108,9 +114,9 @@ static void list_function(struct listing *listing, struct image *image, uint64_t
         int64_t distance = (int64_t)(start + at - focus);
         length = disassemble(&disassembler, bytes + at, size - at, start + at, text);
         if ((size_t)llabs(distance) <= BYTES_EACH_SIDE)
-            *array_push(&listed) =
-                (struct listed_instruction){distance, length, keep_text(texts, format_text("%3zx  %s", at, text)),
-                                            source_lines_at(image, start + at, texts)};
+            *array_push(&listed) = (struct listed_instruction){
+                distance, length, keep_text(texts, format_text("%3zx  %s", at, text)),
+                source_lines_at(image, start + at, texts)};
         else if (!listing->note)
             listing->note = "Only a part of this long function is shown.";
     }

@@ -6,7 +6,7 @@
 struct listed_instruction {
     int64_t distance; /* from the address that was asked for */
     uint64_t size;
-    const char *text; /* starts with its offset in the function */
+    const char *text;                 /* starts with its offset in the function */
     const struct source_lines *lines; /* may be NULL */
 };
 

@@ -63,8 +63,7 @@ static void publish_shelf(struct namer *namer)
     if (namer->notes_version == shelf->notes_version)
         return;
     namer->notes_version = shelf->notes_version;
-    notes_deinit(&namer->notes);
-    shelf_add_notes(shelf, &namer->notes);
+    shelf_list_notes(shelf, &namer->notes);
 }
 
 static bool take_job(struct namer *namer, struct job *job)

@@ -134,8 +134,14 @@ bool shelf_refresh_perf_maps(struct shelf *shelf)
     return has_news;
 }
 
-void shelf_add_notes(const struct shelf *shelf, struct notes *notes)
+static int by_text(const void *left, const void *right)
 {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void shelf_list_notes(const struct shelf *shelf, struct notes *notes)
+{
+    notes_deinit(notes);
     map_each (struct image_entry, entry, &shelf->images) {
         const char *name = object_label(&entry->object);
         if (entry->awaits_files)
@@ -148,4 +154,6 @@ void shelf_add_notes(const struct shelf *shelf, struct notes *notes)
                       entry->download_failure == ENOENT ? "no server has it"
                                                         : strerror(entry->download_failure));
     }
+    /* The order in which files are opened depends on timing. */
+    array_sort(notes, by_text);
 }

@@ -28,4 +28,5 @@ struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *o
 /* These two give true if names may have changed. */
 bool shelf_collect_downloads(struct shelf *shelf);
 bool shelf_refresh_perf_maps(struct shelf *shelf);
-void shelf_add_notes(const struct shelf *shelf, struct notes *notes);
+/* Replaces the notes. */
+void shelf_list_notes(const struct shelf *shelf, struct notes *notes);

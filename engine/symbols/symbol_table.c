@@ -57,9 +57,9 @@ static void add_symbols(struct symbol_table *table, const struct binary *binary,
         if (entry.st_shndx == SHN_ABS || !(is_function || (type == STT_OBJECT && entry.st_size)))
             continue;
         uint64_t thumb_bit = is_function && binary->header.e_machine == EM_ARM;
-        *array_push(&table->symbols) = (struct symbol){
-            entry.st_value & ~thumb_bit, entry.st_size, name,
-            rank_of(name, GELF_ST_BIND(entry.st_info), entry.st_size), is_function};
+        *array_push(&table->symbols) =
+            (struct symbol){entry.st_value & ~thumb_bit, entry.st_size, name,
+                            rank_of(name, GELF_ST_BIND(entry.st_info), entry.st_size), is_function};
     }
 }
 
@@ -110,7 +110,8 @@ bool symbol_table_init_kallsyms(struct symbol_table *table, const char *path, st
                    *name = type ? strtok_r(NULL, " \t", &state) : NULL;
         if (address && name && !type[1] && strchr("tTwWdDbBrR", *type))
             *array_push(&table->symbols) = (struct symbol){
-                address, 0, name, rank_of(name, isupper((unsigned char)*type) ? STB_GLOBAL : STB_LOCAL, false),
+                address, 0, name,
+                rank_of(name, isupper((unsigned char)*type) ? STB_GLOBAL : STB_LOCAL, false),
                 strchr("tTwW", *type)};
     }
     sort_and_size(table);

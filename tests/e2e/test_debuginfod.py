@@ -121,6 +121,17 @@ def test_a_slow_server_holds_nothing_up(server, recording, answers):
         assert terminal.exit_status() == 0
 
 
+def test_an_open_source_view_gets_what_arrives(server, recording):
+    server.may_answer.clear()
+    with Terminal([LINESCOPE, "--debuginfod", recording]) as terminal:
+        terminal.wait_for("queue+8")
+        terminal.press("Enter", "a")
+        terminal.wait_for("No source line is known here")
+        server.may_answer.set()
+        terminal.wait_for("queue.c:11 in push", "struct queue queue = {1};",
+                          without=["No source line"])
+
+
 def test_the_flag_needs_a_server(recording):
     environment = {**os.environ, "DEBUGINFOD_URLS": " "}
     assert "DEBUGINFOD_URLS names no server" in run(

@@ -234,8 +234,11 @@ static bool act(struct scene *scene, const struct row *selected, enum action act
     struct source_pane *pane = &scene->source;
     struct code_focus *focus = &scene->query.focus;
     const struct annotation *annotation = annotation_of(scene);
-    if (annotation && annotation->late_name && !*focus->path)
+    if (annotation && annotation->late_name && !*focus->path) {
         focus_on_source(focus, annotation->late_name);
+        write_title(pane->title, sizeof(pane->title), annotation->late_name);
+        pane->line = (int)focus->line;
+    }
     int line = selected ? line_of(selected) : (int)focus->line;
     switch (action) {
     case ACTION_SOURCE:

@@ -117,5 +117,5 @@ def test_perf_reads_what_is_cached(me, perf):
     assert f"{build_id} {program}" in subprocess.check_output(
         [*in_cache, "buildid-cache", "-l"], text=True)
     program.unlink()
-    assert "produce" in subprocess.check_output([*in_cache, "script", "-i", "perf.data", "-F", "ip,sym"], text=True,
-                                                cwd=me.home, stdin=subprocess.DEVNULL)
+    assert "produce" in subprocess.check_output(
+        [*in_cache, "script", "-i", "perf.data", "-F", "ip,sym"], text=True, cwd=me.home)

@@ -50,7 +50,7 @@ uint64_t term_value(const struct config_term *term, const struct event_request *
 const struct config_term *request_term(const struct event_request *request, const char *name);
 /* False if the value is too large for the term. */
 bool term_set(const struct config_term *term, struct event_request *request, uint64_t value);
-/* Appends "event=0xcd,umask=0x1" for one config word; nothing if its PMU's terms are unknown. */
+/* Appends "event=0xcd,umask=0x1" or "cycles" for one config word, where its terms are known. */
 void append_terms(char *buffer, size_t size, const struct event_request *request, unsigned config);
 /* The same for all its config words, as a spec would have them. */
 void append_all_terms(char *buffer, size_t size, const struct event_request *request);

@@ -23,7 +23,7 @@ static const struct column column_list[] = {
     {"name",        "Event",       text,    TEXT_NAME,  ELASTIC, 0},
     {"pmu",         "PMU",         text,    TEXT_PMU,   0,       0},
     {"available",   "Here",        is_here, 0,          0,       1},
-    {"topic",       "Topic",       text,    TEXT_TOPIC, 0,       3},
+    {"topic",       "Topic",       text,    TEXT_TOPIC, ELASTIC, 3},
     {"description", "Description", text,    TEXT_ABOUT, ELASTIC, 2},
 };
 /* clang-format on */
@@ -36,7 +36,6 @@ static void fill_rows(const struct scene *scene, struct table *table)
     array_each (entry, entries)
         *array_push(&table->rows) =
             (struct row){.id = (uint64_t)(entry - entries->items), .item = entry};
-    table_sort(table, &scene->sheet, &table->rows);
 }
 
 static void fill_below(const struct scene *scene, const struct row *selected, int height,
@@ -69,6 +68,7 @@ const struct view event_browser_view = {
     .hints = (const enum action[]){ACTION_OPEN, ACTION_TRY_EVENT, ACTION_USE_EVENT, ACTION_BACK,
                                    ACTION_NONE},
     .columns = &columns,
+    .is_tree = true,
     .fill_rows = fill_rows,
     .fill_below = fill_below,
     .act = act,

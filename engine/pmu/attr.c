@@ -59,8 +59,14 @@ static bool is_best_reading(const struct config_term *term, const struct event_r
 
 void append_terms(char *buffer, size_t size, const struct event_request *request, unsigned config)
 {
-    if (type_is_generic_hardware(request->attr.type))
+    if (type_is_generic_hardware(request->attr.type) || request->attr.type == PERF_TYPE_SOFTWARE) {
+        /* Without the PMU that the upper half may pick, and without modifiers. */
+        const struct perf_event_attr bare = {.type = request->attr.type, .config = (uint32_t)request->attr.config, .exclude_guest = 1};
+        char name[EVENT_NAME_SIZE];
+        if (config == 0 && generic_event_name(&bare, name, sizeof(name)))
+            append_text(buffer, size, "%s", name);
         return;
+    }
     uint64_t unnamed = request->words[config_words[config]];
     const char *separator = "";
     slice_each (term, request->terms.items, request->terms.count) {

@@ -1,8 +1,9 @@
 #include "engine/pmu/tables.h"
 
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
-enum { MAX_PATTERN_LENGTH = 256 };
+enum { MAX_MATCH_STEPS = 10000 };
 #define MIDR_VARIANT UINT64_C(0xf00000)
 #define MIDR_REVISION UINT64_C(0xf)
 
@@ -13,10 +14,15 @@ static bool parse_midr(const char *text, uint64_t *midr)
     return starts_with(text, "0x") && !*end && strlen(text) == strlen("0x00000000410fd0c0");
 }
 
-static bool matches_whole(const regex_t *pattern, const char *id)
+static bool matches_whole(const pcre2_code *pattern, const char *id, size_t length)
 {
-    regmatch_t match;
-    return regexec(pattern, id, 1, &match, 0) == 0 && match.rm_so == 0 && !id[match.rm_eo];
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    pcre2_set_match_limit(limits, MAX_MATCH_STEPS);
+    bool matches = pcre2_match(pattern, (PCRE2_SPTR)id, length, 0, 0, data, limits) >= 0;
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(data);
+    return matches;
 }
 
 bool cpu_id_matches(const char *pattern, const char *cpu_id)
@@ -26,17 +32,15 @@ bool cpu_id_matches(const char *pattern, const char *cpu_id)
         uint64_t version = MIDR_VARIANT | MIDR_REVISION;
         return (row & ~version) == (cpu & ~version) && (row & version) <= (cpu & version);
     }
-    regex_t compiled;
-    if (strlen(pattern) > MAX_PATTERN_LENGTH ||
-        regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE))
-        return false;
+    int cause;
+    size_t offset;
+    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                         PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_CASELESS, &cause, &offset, NULL);
     /* An x86 row may leave the stepping out. */
-    char *without_stepping = copy_text(cpu_id), *stepping = strrchr(without_stepping, '-');
-    if (stepping)
-        *stepping = '\0';
-    bool fits = matches_whole(&compiled, cpu_id) || matches_whole(&compiled, without_stepping);
-    free(without_stepping);
-    regfree(&compiled);
+    const char *stepping = strrchr(cpu_id, '-');
+    bool fits = compiled && (matches_whole(compiled, cpu_id, strlen(cpu_id)) ||
+                             (stepping && matches_whole(compiled, cpu_id, (size_t)(stepping - cpu_id))));
+    pcre2_code_free(compiled);
     return fits;
 }
 

@@ -248,14 +248,9 @@ void pmu_load_aliases(struct catalog *catalog, struct pmu *pmu)
                 (struct alias){.name = copy_text(*name), .is_in_sysfs = true};
     names_deinit(&names);
 
-    array_each (entry, &catalog_tables(catalog)->events) {
-        if (!pmu_serves_unit(catalog, pmu, entry->unit))
-            continue;
-        char *name = copy_text(entry->name);
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        *array_push(&pmu->aliases) = (struct alias){.name = name, .entry = entry};
-    }
+    array_each (entry, &catalog_tables(catalog)->events)
+        if (pmu_serves_unit(catalog, pmu, entry->unit))
+            *array_push(&pmu->aliases) = (struct alias){.name = copy_text(entry->name), .entry = entry};
     merge_aliases(pmu);
 }
 

@@ -32,7 +32,8 @@ static size_t edit_distance(const char *a, const char *b)
 void suggestion_offer(struct suggestion *suggestion, const char *name)
 {
     size_t length = strlen(suggestion->typed), limit = (length + 2) / 3;
-    size_t distance = edit_distance(suggestion->typed, name);
+    bool may_be_near = strlen(name) <= length + limit && length <= strlen(name) + limit;
+    size_t distance = may_be_near ? edit_distance(suggestion->typed, name) : SIZE_MAX;
     if (distance > limit && length >= 4 && strcasestr(name, suggestion->typed))
         distance = limit;
     if (distance <= limit && distance < length &&

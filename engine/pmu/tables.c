@@ -4,6 +4,7 @@
 #include "engine/pmu/kernel.h"
 #include "engine/system.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -11,12 +12,13 @@
 #include <sys/stat.h>
 
 #define MAX_TABLE_SIZE (16 * MIB)
+enum { MAX_TABLE_EVENTS = 32768, MAX_TABLE_METRICS = 2048 };
 
 struct loader {
     struct tables *tables;
     const char *root;
     bool is_built_in;
-    json_t *standard; /* the architecture's entries, to which ArchStdEvent refers */
+    json_t *standard; /* the architecture's entries by name, for ArchStdEvent */
     const char *path; /* of the file at hand */
     struct error *error;
 };
@@ -147,28 +149,42 @@ static char *terms_of(const struct loader *loader, const json_t *entry)
     return copy_text(text);
 }
 
-static const char *name_of(const json_t *entry)
+static char *copy_in_lower_case(const char *text)
 {
-    return text_at(entry, text_at(entry, "MetricName") ? "MetricName" : "EventName");
+    char *copy = copy_text(text);
+    for (char *letter = copy; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return copy;
+}
+
+static void add_standard_entry(const struct loader *loader, json_t *entry)
+{
+    const char *name = text_at(entry, text_at(entry, "MetricName") ? "MetricName" : "EventName");
+    char *key = copy_in_lower_case(name ? name : "");
+    json_object_set(loader->standard, key, entry);
+    free(key);
 }
 
 static void complete_from_standard(const struct loader *loader, json_t *entry)
 {
     const char *wanted = text_at(entry, "ArchStdEvent");
-    for (size_t index = 0; wanted && index < json_array_size(loader->standard); index++) {
-        json_t *standard = json_array_get(loader->standard, index);
-        if (name_of(standard) && strcasecmp(name_of(standard), wanted) == 0) {
-            json_object_update_missing(entry, standard);
-            return;
-        }
-    }
-    if (wanted)
+    if (!wanted)
+        return;
+    char *key = copy_in_lower_case(wanted);
+    if (json_object_update_missing(entry, json_object_get(loader->standard, key)) != 0)
         error_set(loader->error, "%s/%s refers to %s, which its architecture's folder lacks",
                   loader->root, loader->path, wanted);
+    free(key);
 }
 
 static void add_entry(const struct loader *loader, json_t *entry)
 {
+    const struct tables *tables = loader->tables;
+    if (!loader->is_built_in && (tables->events.count == MAX_TABLE_EVENTS || tables->metrics.count == MAX_TABLE_METRICS)) {
+        error_set(loader->error, "%s has more than %d events or %d metrics for this CPU", loader->root,
+                  MAX_TABLE_EVENTS, MAX_TABLE_METRICS);
+        return;
+    }
     complete_from_standard(loader, entry);
     const char *file = base_name(loader->path);
     char *description = copy_at(entry, "BriefDescription");
@@ -186,7 +202,7 @@ static void add_entry(const struct loader *loader, json_t *entry)
         };
     else if (text_at(entry, "EventName"))
         *array_push(&loader->tables->events) = (struct table_event){
-            .name = copy_at(entry, "EventName"),
+            .name = copy_in_lower_case(text_at(entry, "EventName")),
             .unit = copy_at(entry, "Unit"),
             .terms = terms_of(loader, entry),
             .topic = format_text("%.*s", (int)(strlen(file) - strlen(".json")), file),
@@ -206,10 +222,8 @@ static size_t load_files(struct loader *loader, const char *folder, bool is_stan
     array_each (path, &paths) {
         json_t *entries = *loader->error->message ? NULL : read_entries(loader, *path);
         loader->path = *path;
-        if (is_standard)
-            json_array_extend(loader->standard, entries);
-        for (size_t index = 0; !is_standard && index < json_array_size(entries); index++)
-            add_entry(loader, json_array_get(entries, index));
+        for (size_t index = 0; index < json_array_size(entries); index++)
+            (is_standard ? add_standard_entry : add_entry)(loader, json_array_get(entries, index));
         json_decref(entries);
     }
     size_t count = paths.count;
@@ -256,7 +270,7 @@ static bool load_model(struct loader *loader, const char *cpu_id)
 void tables_add_built_in(struct tables *tables, const char *cpu_id)
 {
     struct error untested = {0}; /* the tests load each of these tables as a folder */
-    struct loader loader = {tables, "pmu-events/arch", true, json_array(), NULL, &untested};
+    struct loader loader = {tables, "pmu-events/arch", true, json_object(), NULL, &untested};
     load_model(&loader, cpu_id);
     load_files(&loader, "common/", false);
     load_files(&loader, "common/*/", false);
@@ -272,7 +286,7 @@ bool tables_add_folder(struct tables *tables, const char *folder, const char *cp
     if (!S_ISDIR(status.st_mode))
         return fail(error, "%s is no folder", folder);
     *error = (struct error){0};
-    struct loader loader = {tables, folder, false, json_array(), NULL, error};
+    struct loader loader = {tables, folder, false, json_object(), NULL, error};
     if (!load_model(&loader, cpu_id) && !*error->message)
         error_set(error, "no mapfile.csv in %s has a row for this CPU, %s", folder, cpu_id);
     json_decref(loader.standard);

@@ -3,7 +3,7 @@
 
 #include "engine/support.h"
 
-/* `unit` and `description` may be NULL. */
+/* The name is in lower case, as perf lists it. `unit` and `description` may be NULL. */
 struct table_event {
     char *name, *unit, *terms, *topic, *description;
     bool samples_memory;

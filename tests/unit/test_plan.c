@@ -55,6 +55,46 @@ TEST(descriptors_are_capped_under_any_limit)
     assert_int_equal(plan_capture(&input).descriptors, MAX_EVENT_DESCRIPTORS);
 }
 
+TEST(stack_copies_keep_within_their_cap)
+{
+    struct plan_input input = ordinary_limits(2, 4);
+    input.copies_stacks = input.may_sample_cpus = true;
+    input.lockable_pages = 1 << 20;
+    assert_int_equal(plan_capture(&input).stack_size, LARGEST_STACK);
+    input.cpus = 192;
+    struct plan plan = plan_capture(&input);
+    assert_in_range((size_t)plan.stack_size * plan.rate * input.cpus, MAX_STACK_BYTES_PER_SECOND / 2,
+                    MAX_STACK_BYTES_PER_SECOND);
+}
+
+TEST(several_events_share_the_caps)
+{
+    struct plan_input input = ordinary_limits(192, 2000);
+    input.events = 5;
+    input.streams = 2;
+    struct plan plan = plan_capture(&input);
+    assert_within_limits(&input, &plan);
+    assert_int_equal(plan.rate, 127);
+    assert_int_equal(plan.descriptors, plan.max_threads * 6);
+}
+
+TEST(bursts_keep_a_fixed_period_within_the_cap)
+{
+    struct pacer pacer;
+    pacer_init(&pacer, DEFAULT_RATE, 0);
+    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2, 2, SECOND);
+    assert_true(pacer_duty(&pacer) == 1);
+    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2 + 5 * MAX_SAMPLES_PER_SECOND, 2, 2 * SECOND);
+    assert_float_equal(pacer_duty(&pacer), 0.2, 0.001);
+    assert_false(pacer_detaches(&pacer));
+
+    /* A pause does not make the events look any rarer. */
+    pacer_change(&pacer, 2 * SECOND);
+    pacer_change(&pacer, 6 * SECOND);
+    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2 + 10 * MAX_SAMPLES_PER_SECOND, 2, 7 * SECOND);
+    assert_float_equal(pacer_duty(&pacer), 0.2, 0.001);
+}
+
 TEST(a_computing_target_is_sampled_throughout)
 {
     struct pacer pacer;
@@ -90,6 +130,9 @@ int main(void)
         cmocka_unit_test(two_thousand_threads_on_192_cpus_as_root),
         cmocka_unit_test(small_targets_pass_their_events_on),
         cmocka_unit_test(descriptors_are_capped_under_any_limit),
+        cmocka_unit_test(stack_copies_keep_within_their_cap),
+        cmocka_unit_test(several_events_share_the_caps),
+        cmocka_unit_test(bursts_keep_a_fixed_period_within_the_cap),
         cmocka_unit_test(a_computing_target_is_sampled_throughout),
         cmocka_unit_test(bursts_keep_a_switching_target_within_budget),
     };

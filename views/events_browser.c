@@ -23,8 +23,8 @@ static const struct column column_list[] = {
     {"name",        "Event",       text,    TEXT_NAME,  ELASTIC, 0},
     {"pmu",         "PMU",         text,    TEXT_PMU,   0,       0},
     {"available",   "Here",        is_here, 0,          0,       1},
-    {"topic",       "Topic",       text,    TEXT_TOPIC, ELASTIC, 3},
     {"description", "Description", text,    TEXT_ABOUT, ELASTIC, 2},
+    {"topic",       "Topic",       text,    TEXT_TOPIC, 0,       5},
 };
 /* clang-format on */
 
@@ -36,6 +36,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
     array_each (entry, entries)
         *array_push(&table->rows) =
             (struct row){.id = (uint64_t)(entry - entries->items), .item = entry};
+    table_sort(table, &scene->sheet, &table->rows);
 }
 
 static void fill_below(const struct scene *scene, const struct row *selected, int height,
@@ -45,10 +46,10 @@ static void fill_below(const struct scene *scene, const struct row *selected, in
     (void)height;
     const struct catalog_entry *entry = selected->item;
     page_rule(page, entry->spec);
-    const char *const lines[][2] = {{" ", entry->description},
-                                    {" Not available: ", entry->lack},
-                                    {" Stands for ", entry->encoding},
-                                    {" Known from ", entry->source}};
+    const char *const lines[][2] = {{"  ", entry->description},
+                                    {"  Not available: ", entry->lack},
+                                    {"  Stands for ", entry->encoding},
+                                    {"  Known from ", entry->source}};
     slice_each (line, lines, COUNT_OF(lines))
         if ((*line)[1])
             page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
@@ -68,7 +69,7 @@ const struct view event_browser_view = {
     .hints = (const enum action[]){ACTION_OPEN, ACTION_TRY_EVENT, ACTION_USE_EVENT, ACTION_BACK,
                                    ACTION_NONE},
     .columns = &columns,
-    .is_tree = true,
+    .has_own_order = true,
     .fill_rows = fill_rows,
     .fill_below = fill_below,
     .act = act,

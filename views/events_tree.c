@@ -224,7 +224,7 @@ static void page_attr(struct page *page, const struct event_report *report)
             append_field(text, sizeof(text), field, &report->granted);
         }
     }
-    page_value(page, " ", text);
+    page_value(page, "  ", text);
 }
 
 static void page_event(struct page *page, const struct event_results *results,
@@ -236,7 +236,7 @@ static void page_event(struct page *page, const struct event_results *results,
     append_text(text, sizeof(text), *cpus ? "%s on CPUs %s" : "%s", report->granted.name, cpus);
     page_rule(page, text);
     if (*results->reason.message)
-        page_paragraph(page, STYLE_NOTE, " ", results->reason.message);
+        page_paragraph(page, STYLE_NOTE, "  ", results->reason.message);
 
     text[0] = '\0';
     slice_each (field, attr_fields, attr_field_count)
@@ -244,7 +244,7 @@ static void page_event(struct page *page, const struct event_results *results,
             append_text(text, sizeof(text), "%s%s",
                         *text ? ", " : "Not as requested: ", field_name(field, &report->granted));
     if (*text)
-        page_paragraph(page, STYLE_NOTE, " ", text);
+        page_paragraph(page, STYLE_NOTE, "  ", text);
     page_attr(page, report);
 }
 
@@ -255,22 +255,22 @@ static void page_field(struct page *page, const struct attr_field *field,
     append_field_with_terms(granted, sizeof(granted), field, &report->granted);
     append_field_with_terms(requested, sizeof(requested), field, &report->requested);
     page_rule(page, field_name(field, &report->granted));
-    page_paragraph(page, STYLE_PLAIN, " ", field->explanation);
+    page_paragraph(page, STYLE_PLAIN, "  ", field->explanation);
     bool was_opened = report->state != EVENT_PLANNED && report->state != EVENT_REFUSED;
     if (report->has_request)
-        page_value(page, " Requested  ", requested);
+        page_value(page, "  Requested  ", requested);
     if (was_opened || has_changed(field, report))
-        page_value(page, was_opened ? " Granted    " : " Last tried ", granted);
+        page_value(page, was_opened ? "  Granted    " : "  Last tried ", granted);
 }
 
 static void page_metric(struct page *page, const struct metric_report *metric)
 {
     page_rule(page, metric->name);
-    const char *const lines[][2] = {{" ", metric->description},
-                                    {" n/a because ", *metric->lack ? metric->lack : NULL},
-                                    {" Expression  ", metric->expression},
-                                    {" Threshold   ", metric->threshold},
-                                    {" Groups      ", metric->groups}};
+    const char *const lines[][2] = {{"  ", metric->description},
+                                    {"  n/a because ", *metric->lack ? metric->lack : NULL},
+                                    {"  Expression  ", metric->expression},
+                                    {"  Threshold   ", metric->threshold},
+                                    {"  Groups      ", metric->groups}};
     slice_each (line, lines, COUNT_OF(lines))
         if ((*line)[1])
             page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
@@ -306,9 +306,9 @@ void page_event_row(struct page *page, const struct event_results *results, cons
             append_text(text, sizeof(text), " (errno %d: %s)", attempt->cause,
                         strerror(attempt->cause));
         page_rule(page, attempt->event);
-        page_paragraph(page, STYLE_PLAIN, " ", text);
+        page_paragraph(page, STYLE_PLAIN, "  ", text);
     } else {
         page_rule(page, place.kind == ROW_HEADING ? row->item : "Fields that are 0");
-        page_paragraph(page, STYLE_PLAIN, " ", explain_heading(place));
+        page_paragraph(page, STYLE_PLAIN, "  ", explain_heading(place));
     }
 }

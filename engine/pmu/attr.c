@@ -61,7 +61,9 @@ void append_terms(char *buffer, size_t size, const struct event_request *request
 {
     if (type_is_generic_hardware(request->attr.type) || request->attr.type == PERF_TYPE_SOFTWARE) {
         /* Without the PMU that the upper half may pick, and without modifiers. */
-        const struct perf_event_attr bare = {.type = request->attr.type, .config = (uint32_t)request->attr.config, .exclude_guest = 1};
+        const struct perf_event_attr bare = {.type = request->attr.type,
+                                             .config = (uint32_t)request->attr.config,
+                                             .exclude_guest = 1};
         char name[EVENT_NAME_SIZE];
         if (config == 0 && generic_event_name(&bare, name, sizeof(name)))
             append_text(buffer, size, "%s", name);

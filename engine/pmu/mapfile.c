@@ -34,12 +34,14 @@ bool cpu_id_matches(const char *pattern, const char *cpu_id)
     }
     int cause;
     size_t offset;
-    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-                                         PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_CASELESS, &cause, &offset, NULL);
+    pcre2_code *compiled =
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                      PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_CASELESS, &cause, &offset, NULL);
     /* An x86 row may leave the stepping out. */
     const char *stepping = strrchr(cpu_id, '-');
-    bool fits = compiled && (matches_whole(compiled, cpu_id, strlen(cpu_id)) ||
-                             (stepping && matches_whole(compiled, cpu_id, (size_t)(stepping - cpu_id))));
+    bool fits =
+        compiled && (matches_whole(compiled, cpu_id, strlen(cpu_id)) ||
+                     (stepping && matches_whole(compiled, cpu_id, (size_t)(stepping - cpu_id))));
     pcre2_code_free(compiled);
     return fits;
 }

@@ -250,7 +250,8 @@ void pmu_load_aliases(struct catalog *catalog, struct pmu *pmu)
 
     array_each (entry, &catalog_tables(catalog)->events)
         if (pmu_serves_unit(catalog, pmu, entry->unit))
-            *array_push(&pmu->aliases) = (struct alias){.name = copy_text(entry->name), .entry = entry};
+            *array_push(&pmu->aliases) =
+                (struct alias){.name = copy_text(entry->name), .entry = entry};
     merge_aliases(pmu);
 }
 

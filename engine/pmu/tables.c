@@ -180,9 +180,10 @@ static void complete_from_standard(const struct loader *loader, json_t *entry)
 static void add_entry(const struct loader *loader, json_t *entry)
 {
     const struct tables *tables = loader->tables;
-    if (!loader->is_built_in && (tables->events.count == MAX_TABLE_EVENTS || tables->metrics.count == MAX_TABLE_METRICS)) {
-        error_set(loader->error, "%s has more than %d events or %d metrics for this CPU", loader->root,
-                  MAX_TABLE_EVENTS, MAX_TABLE_METRICS);
+    if (!loader->is_built_in &&
+        (tables->events.count == MAX_TABLE_EVENTS || tables->metrics.count == MAX_TABLE_METRICS)) {
+        error_set(loader->error, "%s has more than %d events or %d metrics for this CPU",
+                  loader->root, MAX_TABLE_EVENTS, MAX_TABLE_METRICS);
         return;
     }
     complete_from_standard(loader, entry);

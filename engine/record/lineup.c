@@ -170,7 +170,9 @@ static void negotiate_defaults(struct lineup *lineup, const struct plan *plan)
 static void note_shortfalls(struct lineup *lineup, const struct capture_options *options)
 {
     bool has_branch_chains = !lineup->uses_timer, has_latency_filter = false;
+    bool has_evidence = lineup->uses_timer;
     array_each (request, &lineup->sampled) {
+        has_evidence |= request->samples_memory;
         has_latency_filter |= request->samples_memory && request_term(request, "ldlat");
         has_branch_chains &= request->attr.branch_sample_type != 0;
         if (request->samples_memory && !request->attr.precise_ip &&
@@ -179,8 +181,12 @@ static void note_shortfalls(struct lineup *lineup, const struct capture_options 
                       "%s gives no addresses without precision; add the modifier P.",
                       request->name);
     }
+    if (!has_evidence && lineup->sampled.count)
+        notes_add(&lineup->notes, "These events show no memory accesses, and so no shared lines. "
+                                  "Add cpu-clock or ldlat-loads to them for that.");
     if (options->events.load_latency > 0 && !has_latency_filter)
-        notes_add(&lineup->notes, "--ldlat has no effect, as these events have no filter by latency.");
+        notes_add(&lineup->notes,
+                  "--ldlat has no effect, as these events have no filter by latency.");
     if (options->call_graph == CALL_GRAPH_LBR && !has_branch_chains)
         notes_add(
             &lineup->notes,

@@ -25,7 +25,10 @@ void refiner_init(struct refiner *refiner, struct recording_info *info,
                   const struct capture_options *options, const struct lineup *lineup,
                   bool is_for_file, uint64_t start_time)
 {
-    *refiner = (struct refiner){.naming = {.target_is_live = true}, .time = start_time, .duty = 1};
+    *refiner = (struct refiner){.cpus = &options->events.cpus,
+                                .naming = {.target_is_live = true},
+                                .time = start_time,
+                                .duty = 1};
     declaration_init(&refiner->declared, info, lineup, !options->without_breakpoints);
     objects_init(&refiner->objects);
     machine_init(&refiner->machine, &refiner->objects);
@@ -194,6 +197,8 @@ static void keep_binaries(struct refiner *refiner, struct process *process,
 static void add_watch_hit(void *context, struct record *hit, const struct accesses *accesses)
 {
     struct refiner *refiner = context;
+    if (refiner->cpus->count && !id_list_has(refiner->cpus, hit->sample.cpu))
+        return;
     struct process *process = machine_process(&refiner->machine, hit->pid);
     if (hit->sample.stack.at)
         unwinder_unwind(&refiner->unwinder, process, &hit->sample);

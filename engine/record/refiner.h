@@ -10,7 +10,8 @@
 
 struct refiner {
     struct declaration declared;
-    uint64_t kernel_start; /* 0 unless kernel code is sampled */
+    const struct id_list *cpus; /* that are sampled; empty for all */
+    uint64_t kernel_start;      /* 0 unless kernel code is sampled */
     struct naming_options naming;
     struct objects objects;
     struct machine machine;

@@ -25,7 +25,8 @@ def metrics(result):
 
 
 def test_software_events_are_recorded(user):
-    user.run("record", "-N", "-e", "{faults,minor-faults}", "-c", 1, "--", "ls", "/")
+    done = user.run("record", "-N", "-e", "{faults,minor-faults}", "-c", 1, "--", "ls", "/")
+    assert "show no memory accesses" in done.err
     events = declared(user, "perf.data")
     assert [(event["name"], event["attr"]["sample_period"]) for event in events] == [
         ("faults", 1), ("minor-faults", 1), ("dummy:u", 1)]
@@ -144,7 +145,7 @@ def test_the_doctor_in_a_container(me):
 
 @pytest.fixture
 def recording(tmp_path):
-    made = Recording([Event(), Event(name="second\x1b[2J")])
+    made = Recording([Event(), Event(name="second\x1b[2J", id=2)])
     made.process()
     made.fight(rounds=5)
     made.sample(event=1)
@@ -185,7 +186,7 @@ def test_browsing_and_typing_a_spec(me, recording, tmp_path):
         terminal.wait_for("It opens", "precise_ip 3: EOPNOTSUPP", "precise_ip=2")
         for width, height in (20, 5), (1, 1), (80, 24):
             terminal.resize(width, height)
-        terminal.press("Escape", "Escape")
+        terminal.press("q", "q")
         terminal.wait_for("1 throttled")
 
 

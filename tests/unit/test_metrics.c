@@ -10,7 +10,7 @@ static double look_up(void *context, enum operand_kind kind, const char *name)
     (void)context;
     if (kind == OPERAND_HAS_EVENT)
         return strcmp(name, "gone") != 0;
-    return strcmp(name, "task-clock") == 0           ? 6
+    return strcmp(name, "task-clock") == 0          ? 6
            : strcmp(name, "cpu/a.b,cmask=1/u") == 0 ? 7
            : strcmp(name, "iffy") == 0              ? 8
                                                     : NAN;

@@ -63,8 +63,8 @@ TEST(stack_copies_keep_within_their_cap)
     assert_int_equal(plan_capture(&input).stack_size, LARGEST_STACK);
     input.cpus = 192;
     struct plan plan = plan_capture(&input);
-    assert_in_range((size_t)plan.stack_size * plan.rate * input.cpus, MAX_STACK_BYTES_PER_SECOND / 2,
-                    MAX_STACK_BYTES_PER_SECOND);
+    assert_in_range((size_t)plan.stack_size * plan.rate * input.cpus,
+                    MAX_STACK_BYTES_PER_SECOND / 2, MAX_STACK_BYTES_PER_SECOND);
 }
 
 TEST(several_events_share_the_caps)

@@ -1,5 +1,6 @@
 #include "engine/pmu/self_test.h"
 
+#include "engine/decode/instruction.h"
 #include "engine/pmu/memory_events.h"
 #include "engine/pmu/negotiation.h"
 #include "engine/pmu/sampling.h"
@@ -137,6 +138,10 @@ static bool choose(struct bench *bench, const struct event_options *given,
     if (bench->kind == TRIAL_TIMER) {
         *array_push(&choice->requests) = timer_request(&options);
         return true;
+    }
+    if (bench->kind == TRIAL_WATCHPOINTS && native_isa() != &isa_x86_64) {
+        refusal->kind = REFUSED_OTHERWISE;
+        return fail(&refusal->reason, "linescope uses them on x86-64 only");
     }
     if (bench->kind == TRIAL_WATCHPOINTS)
         snprintf(events->spec, sizeof(events->spec), "mem:%p/8:w/name=watchpoint/u",

@@ -115,6 +115,7 @@ static void fall_back_if_silent(struct capture *capture, double busy_seconds)
     detach(capture); /* which brings out the samples that were still on their way */
     if (!capture->memory_samples && !sampler_fall_back(sampler, &capture->status.error))
         capture->status.state = CAPTURE_FAILED;
+    pacer_set_rate(&capture->pacer, sampler->plan.rate * sampler->limits.streams);
     if (!was_detached)
         attach_again(capture);
     sampler_enable(sampler, capture->pacer.sampling);

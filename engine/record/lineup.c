@@ -81,16 +81,18 @@ void lineup_describe(const struct lineup *lineup, const struct id_list *cpus,
 {
     const struct event_requests *all =
         lineup->is_negotiated ? &lineup->sampled : &lineup->choice.requests;
-    input->events = all->count + lineup->uses_timer;
+    const struct event_request *first = all->items ? all->items + lineup->abandoned_count : NULL;
+    size_t count = all->count - lineup->abandoned_count;
+    input->events = count + lineup->uses_timer;
     input->wanted_rate = lineup_timer_rate(lineup);
-    array_each (request, all)
+    slice_each (request, first, count)
         if (request->attr.freq)
             input->wanted_rate = MAX(input->wanted_rate, rate_of(&request->attr));
 
     input->streams = 0;
     array_each (cpu, cpus) {
         size_t streams = lineup->uses_timer;
-        array_each (request, all)
+        slice_each (request, first, count)
             streams += !request->is_helper && (!request->cpus || id_list_has(request->cpus, *cpu));
         input->streams = MAX(input->streams, streams);
     }

@@ -88,8 +88,13 @@ struct plan plan_capture(const struct plan_input *input)
 
 void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now)
 {
-    *pacer =
-        (struct pacer){.sample_load = rate * SECONDS_PER_SAMPLE, .sampling = true, .since = now};
+    *pacer = (struct pacer){.sampling = true, .since = now};
+    pacer_set_rate(pacer, rate);
+}
+
+void pacer_set_rate(struct pacer *pacer, size_t rate)
+{
+    pacer->sample_load = (double)rate * SECONDS_PER_SAMPLE;
 }
 
 void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads)

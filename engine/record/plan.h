@@ -54,6 +54,8 @@ struct pacer {
 };
 
 void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now);
+/* Samples a second on one CPU, of all events together. */
+void pacer_set_rate(struct pacer *pacer, size_t rate);
 void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads);
 /* For events whose rate nobody knows in advance. `samples` counts from the start. */
 void pacer_measure(struct pacer *pacer, uint64_t samples, double busy_cpus, uint64_t now);

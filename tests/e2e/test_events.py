@@ -109,8 +109,9 @@ def test_metrics_that_have_no_value(me, tmp_path):
     tables = metric_tables(tmp_path / "tables", double="2 * faults / faults", half="double / 4",
                            missing="faults / no_such_event", by_zero="faults / dummy")
     found = metrics(me.report(*tables, "-M", "mine", "--", "true"))
-    assert {name: (metric["value"], metric["over_threshold"]) for name, metric in found.items()} == {
-        "double": (200, True), "half": (50, False), "missing": (None, None), "by_zero": (None, None)}
+    values = {name: (metric["value"], metric["over_threshold"]) for name, metric in found.items()}
+    assert values == dict(double=(200, True), half=(50, False), missing=(None, None),
+                          by_zero=(None, None))
     assert "no_such_event" in found["missing"]["lack"]
     for command in "report", "record":
         done = me.run(command, *tables, "-M", "half,by_zero", "--", "true")

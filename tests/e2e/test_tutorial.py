@@ -1,0 +1,66 @@
+"""doc/tutorial.md, as it is written, with an installed linescope."""
+import os
+import re
+import subprocess
+
+from makefile import make
+from support import ROOT, TIMEOUT
+from terminal import Terminal
+
+TEXT = (ROOT / "doc/tutorial.md").read_text()
+
+
+def steps():
+    """Each block of commands, with the output that the page shows after it."""
+    found = []
+    for language, block in re.findall(r"^```(\w*)\n(.*?)^```$", TEXT, re.MULTILINE | re.DOTALL):
+        if language == "sh":
+            found.append([block, ""])
+        else:
+            found[-1][1] += block
+    return found
+
+
+def assert_shows(output, shown):
+    """Measured numbers, which stand alone, may differ. Line numbers may not."""
+    for line in shown.replace("...", "").splitlines():
+        words = [r"[-\d.%]+" if re.fullmatch(r"[-\d.%]+", word) else re.escape(word)
+                 for word in line.split()]
+        assert re.search(r"\s+".join(words), output), f"{line}\n{output}"
+
+
+def press_the_keys(user, variables, folder):
+    with Terminal(user.words("linescope", "perf.data"), cwd=folder, env=variables) as screen:
+        screen.wait_for("Give pears a line of its own")
+        for key, text in [("Enter", "Lines › Detail"), ("a", "tally.apples++;"),
+                          ("Escape", "count_pears tutorial.c:"), ("l", "struct tally")]:
+            screen.press(key)
+            screen.wait_for(text)
+        screen.press("Q")
+        assert screen.exit_status() == 0
+
+
+def test_from_the_demo_to_a_verified_fix(ordinary, tmp_path):
+    make(tmp_path / "build", "install", f"PREFIX={ordinary.home}/a prefix")
+    variables = {"PATH": f"{ordinary.home}/a prefix/bin:{os.environ['PATH']}", "LC_ALL": "C.UTF-8",
+                 "HOME": str(ordinary.home), **ordinary.cache}
+    folder = ordinary.home
+
+    def shell(commands):
+        return subprocess.run(["sh", "-ec", commands], cwd=folder, env=os.environ | variables,
+                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
+                              timeout=TIMEOUT, **ordinary.identity)
+
+    assert len(steps()) == 6
+    for commands, shown in steps():
+        done = shell(commands)
+        assert done.returncode == 0, done.stderr
+        assert_shows(done.stdout, shown)
+        if entered := re.search(r"\bcd (\S+)", commands):
+            folder /= entered[1]
+        if commands == "linescope perf.data\n":
+            press_the_keys(ordinary, variables, folder)
+    mended = (folder / "tutorial.c").read_text().splitlines()
+    line, text = re.search(r"line (\d+) reads `(.*?)`", TEXT).groups()
+    assert mended[int(line) - 1].strip() == text
+    assert shell("linescope report --fail-above 5 perf.data.old").returncode == 3

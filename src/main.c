@@ -1,4 +1,5 @@
 #include "src/commands.h"
+#include "src/package/complete.h"
 #include "src/terminal.h"
 #include "views/text.h"
 
@@ -86,6 +87,10 @@ static int run_command(struct options *options)
 int main(int count, char **arguments)
 {
     setlocale(LC_CTYPE, ""); /* numbers keep the C locale */
+    if (count > 1 && strcmp(arguments[1], "--complete") == 0) {
+        print_completions(count - 2, arguments + 2);
+        return EXIT_DONE;
+    }
     struct options options;
     struct error error;
     int status = EXIT_USAGE;

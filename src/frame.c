@@ -23,7 +23,7 @@ static void add_tabs(struct segments *tabs, const struct workbench *workbench, b
     }
 }
 
-/* How many notes the Summary has: in words where there is room, else as a number in its tab. */
+/* How many notes the Summary has: in words where there is room, else as a mark in its tab. */
 static void add_notes(struct segments *tabs, const struct snapshot *snapshot)
 {
     size_t count = snapshot->lines.count ? snapshot->notes.count : 0;
@@ -36,6 +36,8 @@ static void add_notes(struct segments *tabs, const struct snapshot *snapshot)
         if (tab->action != ACTION_VIEW_SUMMARY)
             continue;
         char *marked = format_text("%s (%zu)", tab->text, count);
+        if (segments_width(tabs, 1) + text_width(marked) - text_width(tab->text) > COLS)
+            memcpy(marked + strlen(tab->text), "*", sizeof("*"));
         free(tab->text);
         tab->text = marked;
         tab->style = tab->style == STYLE_TAB ? STYLE_NOTE : tab->style;

@@ -15,7 +15,7 @@ void rows_deinit(struct rows *rows);
 
 struct placed_column {
     const struct column *column;
-    int width;
+    int width, uncut_width;
     bool is_number;
     int priority;
     int x; /* where it was drawn; 0 if it was not */

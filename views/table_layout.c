@@ -48,6 +48,7 @@ void place_columns(struct placement *placement, const struct columns *columns,
             widen(&placed, cell_text(&largest));
         if (largest.kind == CELL_SHARE)
             widen(&placed, "<0.1%");
+        placed.uncut_width = placed.width;
         if (column->flags & ELASTIC)
             placed.width = MIN(placed.width, elastic_limit);
         if (is_known || !(column->flags & IF_ANY_KNOWN))
@@ -140,6 +141,12 @@ static size_t fit_columns(struct placement *placement, int width)
                     (index - fitting) * sizeof(moved));
             placement->items[fitting++] = moved;
         }
+    }
+    /* Room that no other column wants goes to the long texts. */
+    slice_each (placed, placement->items, fitting == placement->count ? fitting : 0) {
+        int extra = MAX(MIN(placed->uncut_width - placed->width, room), 0);
+        placed->width += extra;
+        room -= extra;
     }
     free(fits);
     return fitting;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from perfdata import C2C_FIELDS, CODE, Event, Recording
 from recordings import FIRST, SECOND, THIRD, many_lines, nth_line, three_lines, workbench
 from support import report
 from terminal import wait_until
@@ -188,7 +189,7 @@ def test_export_has_the_rows_as_they_are_shown(screen, tmp_path):
 
 
 @pytest.mark.parametrize("keys, text", [
-    ("2", "client"), ("3", ""), ("4", ""), ("5", "written by"), ("6", THIRD),
+    ("2", "client"), ("4", "mem-loads"), ("5", "written by"), ("6", THIRD),
     ("7", "testhost"), ("\r", "beta"), ("T", "All listed lines"), ("?", "move-up")])
 def test_every_view_exports(screen, tmp_path, keys, text):
     screen.type(keys)
@@ -198,6 +199,15 @@ def test_every_view_exports(screen, tmp_path, keys, text):
     document = json.loads(files[1])
     assert document["rows"] or document["text"]
     assert len({len(row) for row in csv.reader(files[2].splitlines())}) == 1
+
+
+def test_chains_export_as_folded_stacks(tmp_path):
+    made = Recording([Event((*C2C_FIELDS, "chain"))]).process()
+    path = made.fight(ip=CODE + 0x10, chain=[CODE + 0x10, CODE + 0x501]).write(tmp_path / "p.data")
+    with workbench(path) as screen:
+        screen.press("3")
+        screen.wait_for("server+0x10 < server+0x500")
+        assert exported(screen, tmp_path, "a.folded").endswith("server+0x500;server+0x10 80\n")
 
 
 def test_export_loses_no_file(screen, tmp_path):
@@ -228,6 +238,8 @@ def test_names_stay_text_in_exports(tmp_path, locale):
 
 def test_all_tabs_fit_at_80_columns(screen):
     screen.wait_for("1 Lines 2 Pareto 3 Chains 4 Events 5 Functions 6 Addresses 7 Summary")
+    screen.resize(71, 24)
+    screen.wait_for("6 Addresses 7 Summary*")
     screen.resize(40, 24)
     screen.press("5")
     wait_until(lambda: screen.screen().splitlines()[1].startswith(" 1  2  3  4  5 Functions  6  7"),

@@ -203,3 +203,20 @@ def test_hang_up_ends_the_program(me):
                   cwd=me.home) as screen:
         screen.wait_for("live")
     wait_until(lambda: not is_alive(int((me.home / "pid").read_text())), lambda: "still running")
+
+
+def test_watch_key_concentrates_the_watchpoints(me):
+    with Terminal([me.linescope, "--", me.program("false_atomic")]) as screen:
+        text = screen.wait_for("false sharing", "1 Lines 2 Pareto 3 Chains", "o Output")
+        if "+watch" not in text:
+            pytest.skip("watchpoints do not work here")
+        address = re.search(r"(0x\w+)  false sharing", text).group(1)
+        screen.press("w")
+        screen.wait_for(f"watching {address}", f"concentrate on {address}")
+        screen.press("w")
+        screen.wait_for("by themselves again", without=["watching"])
+
+
+def test_watch_key_says_why_it_does_nothing(replay):
+    replay.press("w")
+    replay.wait_for("Watchpoints need a live run")

@@ -83,6 +83,8 @@ bool file_job_start(struct file_job *job, const char *path, char *bytes, size_t 
                              .bytes = bytes,
                              .size = size};
     job->is_running = start_thread(&job->thread, "export", run_job, job, error);
+    if (!job->is_running)
+        file_job_finish(job);
     return job->is_running;
 }
 

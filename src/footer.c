@@ -32,7 +32,8 @@ static void draw_hints(struct workbench *workbench)
         add_hint(&hints, workbench, 0, ACTION_STOP, "cancel");
     if (workbench_top(workbench)->filter.text)
         add_hint(&hints, workbench, 1, ACTION_BACK, "unfilter");
-    else if (workbench->zooms.count && workbench->depth == 1)
+    else if (workbench->zooms.count && query_narrows(&workbench->scene.query) &&
+             workbench->depth == 1)
         add_hint(&hints, workbench, 1, ACTION_BACK, "zoom out");
     if (workbench->scene.shows_matches)
         add_hint(&hints, workbench, 1, ACTION_FIND_NEXT, NULL);

@@ -31,7 +31,8 @@ static void handle_key(struct workbench *workbench, int key)
 {
     enum action action = keymap_action(&workbench->config.keymap, workbench_view(workbench), key);
     workbench->message.message[0] = '\0';
-    if (key > 0 && key & META_KEY && (workbench->prompt.kind || !action)) {
+    if (key > 0 && key & META_KEY &&
+        !(workbench->prompt.kind ? prompt_takes_meta_key(key) : action)) {
         /* Esc, and another key close behind. */
         handle_key(workbench, ESCAPE_KEY);
         workbench_refresh(workbench);

@@ -138,6 +138,18 @@ static size_t start_of_word(const struct prompt *prompt)
     return at;
 }
 
+static size_t end_of_word(const struct prompt *prompt)
+{
+    const wchar_t *at = prompt->text + prompt->cursor;
+    at += wcsspn(at, L" ");
+    return (size_t)(at - prompt->text) + wcscspn(at, L" ");
+}
+
+bool prompt_takes_meta_key(int key)
+{
+    return key == (META_KEY | 'b') || key == (META_KEY | 'f');
+}
+
 static void edit(struct prompt *prompt, int key)
 {
     size_t cursor = prompt->cursor, before = cursor - (cursor > 0);
@@ -146,6 +158,8 @@ static void edit(struct prompt *prompt, int key)
         prompt->cursor = before;
     else if (key == -KEY_RIGHT || key == CONTROL_KEY('f'))
         prompt->cursor = after;
+    else if (prompt_takes_meta_key(key))
+        prompt->cursor = key == (META_KEY | 'b') ? start_of_word(prompt) : end_of_word(prompt);
     else if (key == -KEY_HOME || key == CONTROL_KEY('a'))
         prompt->cursor = 0;
     else if (key == -KEY_END || key == CONTROL_KEY('e'))

@@ -155,7 +155,8 @@ static int conclude(struct workbench *workbench)
     if (!workbench->session)
         return EXIT_DONE;
     struct capture_status status = session_finish_capture(workbench->session);
-    const struct snapshot *last = workbench->snapshot;
+    const struct snapshot *last = workbench_newest(workbench);
+    tell_events(&last->events, workbench->options->inspector.verbosity);
     if (last->is_live || last->phase != PHASE_FAILED)
         return conclude_capture(&status, &workbench->options->session.capture.target);
     if (last->finding)

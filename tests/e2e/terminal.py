@@ -1,5 +1,8 @@
 """A real terminal for the workbench: a tmux server of its own."""
+import contextlib
+import os
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
@@ -37,8 +40,15 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.tmux("kill-server")
+        # A real hang-up also sends SIGCONT, which can leave LeakSanitizer spinning at exit.
+        with contextlib.suppress(subprocess.CalledProcessError, ProcessLookupError, ValueError):
+            os.killpg(int(self.state("pane_pid")), signal.SIGHUP)
+        with contextlib.suppress(subprocess.CalledProcessError):
+            self.hang_up()
         self.folder.cleanup()
+
+    def hang_up(self):
+        self.tmux("kill-server")
 
     def tmux(self, *arguments):
         server = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self.folder.name}/socket"]

@@ -211,6 +211,7 @@ def test_history_and_editing(tmp_path):
                            (["Down", "Down"], ":draft"),
                            (["C-a", "DC", "界", "C-e", "s"], ":界rafts"),
                            (["Left", "Left", "C-k", " x", "C-w", "BSpace"], ":界raf"),
+                           ([" z", "M-b", "M-b", "a", "M-f", "b"], ":a界rafb z"),
                            (["Escape", "/", "Up"], "/false")]:
             screen.press(*keys)
             wait_for_prompt(screen, line)

@@ -202,6 +202,7 @@ def test_hang_up_ends_the_program(me):
     with Terminal(f"echo $$ >pid; exec {shlex.quote(str(me.linescope))} demo",
                   cwd=me.home) as screen:
         screen.wait_for("live")
+        screen.hang_up()
     wait_until(lambda: not is_alive(int((me.home / "pid").read_text())), lambda: "still running")
 
 

@@ -56,6 +56,7 @@ def test_hang_up_ends_the_program_without_its_signal(tmp_path):
     three_lines(tmp_path)
     with Terminal(f"setsid -w {noting_pid('perf.data')}", cwd=tmp_path) as screen:
         screen.wait_for(FIRST)
+        screen.hang_up()
     wait_until(lambda: not is_alive(pid_in(tmp_path)), lambda: "still running")
 
 

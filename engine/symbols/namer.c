@@ -4,7 +4,8 @@
 #include "engine/symbols/resolver.h"
 
 #define PERF_MAP_INTERVAL SECOND
-enum { POLL_MS = 100 };
+#define FORGETTING_INTERVAL (60 * SECOND)
+enum { POLL_MS = 100, MAX_KEPT_ANSWERS = 1 << 18 };
 
 /* What an answer rests on. It is asked again when that has a new edition. */
 enum source_kind { FROM_FILES, FROM_PERF_MAPS, SOURCE_KINDS };
@@ -42,7 +43,7 @@ struct namer {
 
     /* The namer's thread alone uses these. */
     struct resolver resolver;
-    uint64_t notes_version, perf_maps_due;
+    uint64_t notes_version, perf_maps_due, forgetting_due;
 };
 
 static void request_deinit(struct request *request)
@@ -51,7 +52,7 @@ static void request_deinit(struct request *request)
     array_free(&request->callers);
 }
 
-/* With the lock held, as are the next three. */
+/* With the lock held, as are the next four. */
 static void publish_shelf(struct namer *namer)
 {
     const struct shelf *shelf = &namer->resolver.shelf;
@@ -114,6 +115,17 @@ static void look_for_news(struct namer *namer)
     publish_shelf(namer);
 }
 
+/* Those still wanted are asked again. It is seldom enough for even the largest snapshot to settle.
+ */
+static void forget_answers(struct namer *namer)
+{
+    if (!namer->options->target_is_live || namer->answers.count < MAX_KEPT_ANSWERS ||
+        monotonic_now() < namer->forgetting_due)
+        return;
+    map_clear(&namer->answers);
+    namer->forgetting_due = monotonic_now() + FORGETTING_INTERVAL;
+}
+
 static void *serve(void *argument)
 {
     struct namer *namer = argument;
@@ -127,6 +139,7 @@ static void *serve(void *argument)
             do_job(namer, &job);
             continue;
         }
+        forget_answers(namer);
         if (announced != namer->progress.answered)
             doorbell_ring(namer->doorbell);
         announced = namer->progress.answered;

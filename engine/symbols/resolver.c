@@ -2,6 +2,8 @@
 
 #include "engine/base/system.h"
 
+enum { MAX_CACHED_TRACES = 65536 };
+
 struct trace_entry {
     struct trace_key {
         struct code_spot spot;
@@ -75,6 +77,8 @@ static bool has_read_globals(struct image *image)
 
 static struct trace trace_at(struct resolver *resolver, struct trace_key key)
 {
+    if (resolver->traces.count == MAX_CACHED_TRACES)
+        map_clear(&resolver->traces);
     bool is_new;
     struct trace_entry *entry = map_intern(&resolver->traces, &key, &is_new);
     if (is_new)
@@ -140,8 +144,8 @@ static struct name name_of_symbol(const struct symbol *symbol, const char *text,
 
 static struct name name_generated_code(struct resolver *resolver, const struct owned_place *at)
 {
-    const struct symbol *symbol =
-        perf_map_find(shelf_perf_map(&resolver->shelf, &at->owner), at->place.offset);
+    struct perf_map *map = shelf_perf_map(&resolver->shelf, &at->owner);
+    const struct symbol *symbol = map ? perf_map_find(map, at->place.offset) : NULL;
     return symbol ? name_of_symbol(symbol, symbol->name, at->place.offset)
                   : (struct name){.is_answered = true};
 }

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { MAX_DOWNLOADS_AT_ONCE = 16 };
+enum { MAX_DOWNLOADS_AT_ONCE = 16, MAX_NAMED_FILES = 2048 };
 
 struct image_entry {
     const struct object *key;
@@ -62,6 +62,12 @@ static const struct build_id *build_of(const struct image_entry *entry)
     return entry->image->binary.elf ? &entry->image->binary.build_id : &entry->object.build_id;
 }
 
+static bool take_room(struct shelf *shelf)
+{
+    shelf->notes_version += shelf->wanted_files == MAX_NAMED_FILES;
+    return shelf->wanted_files++ < MAX_NAMED_FILES;
+}
+
 struct image *shelf_image(struct shelf *shelf, const struct object_copy *object)
 {
     struct image_entry *entry = map_intern(&shelf->images, &object->original, NULL);
@@ -71,6 +77,8 @@ struct image *shelf_image(struct shelf *shelf, const struct object_copy *object)
     entry->image = allocate(1, sizeof(*entry->image));
     /* A mapped data file has no names to miss. */
     if (!entry->object.mapped_end && entry->object.kind != OBJECT_KERNEL)
+        return entry->image;
+    if (!take_room(shelf))
         return entry->image;
     load(shelf, entry, &(struct fetched_files){0});
     entry->awaits_files = shelf->options->uses_debuginfod && entry->object.kind == OBJECT_FILE &&
@@ -116,6 +124,8 @@ bool shelf_collect_downloads(struct shelf *shelf)
 
 struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *object)
 {
+    if (!map_find(&shelf->perf_maps, &(uint64_t){object->copy.mapped_by}) && !take_room(shelf))
+        return NULL;
     bool is_new;
     struct perf_map_entry *entry =
         map_intern(&shelf->perf_maps, &(uint64_t){object->copy.mapped_by}, &is_new);
@@ -142,6 +152,9 @@ static int by_text(const void *left, const void *right)
 void shelf_list_notes(const struct shelf *shelf, struct notes *notes)
 {
     notes_deinit(notes);
+    if (shelf->wanted_files > MAX_NAMED_FILES)
+        notes_add(notes, "Names are read from the first %d binaries and perf maps only.",
+                  MAX_NAMED_FILES);
     map_each (struct image_entry, entry, &shelf->images) {
         const char *name = object_label(&entry->object);
         if (entry->awaits_files)

@@ -15,7 +15,7 @@ struct shelf {
     struct map images, perf_maps;
     ARRAY(struct image *) replaced; /* names from them are still in use */
     size_t awaited;                 /* downloads, whether running or waiting for their turn */
-    size_t running;
+    size_t running, wanted_files;
     uint64_t notes_version;
 };
 
@@ -23,6 +23,7 @@ void shelf_init(struct shelf *shelf, const struct naming_options *options);
 void shelf_deinit(struct shelf *shelf);
 /* An image that could not be loaded is empty. */
 struct image *shelf_image(struct shelf *shelf, const struct object_copy *object);
+/* NULL when there is no room for another. */
 struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *object);
 
 /* These two give true if names may have changed. */

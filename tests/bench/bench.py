@@ -1,13 +1,16 @@
 """bench.py [PART...]: measures, prints each figure beside its target, and fails on a miss."""
 import sys
 
+import diff_speed
 import file_speed
 import harm
+import large_target
 import live_cost
 import soak
 from measure import Results
 
-PARTS = {"live": live_cost, "files": file_speed, "harm": harm, "soak": soak}
+PARTS = {"live": live_cost, "large": large_target, "files": file_speed, "diff": diff_speed,
+         "harm": harm, "soak": soak}
 ONLY_ON_REQUEST = {"soak"}
 
 

@@ -87,30 +87,29 @@ def test_keys_and_size_are_right_after_ctrl_z(tmp_path):
             assert (tmp_path / "after").read_text() == (tmp_path / "before").read_text()
 
 
-def test_in_the_background_it_leaves_the_terminal_alone(tmp_path):
+@pytest.fixture
+def stopped(tmp_path):
     three_lines(tmp_path)
     with shell(tmp_path) as screen:
         start_in_shell(screen, "perf.data")
         screen.wait_for(FIRST)
         screen.press("C-z")
         screen.wait_for("Stopped")
-        screen.type("bg; echo $((6 * 7))th\r")
-        screen.wait_for("42th")
-        assert process_state(pid_in(tmp_path)) != "T" and screen.state(*MODES) == RESTORED
-        screen.type("fg\r")
-        screen.wait_for(FIRST)
+        yield screen
 
 
-def test_a_stopped_workbench_can_be_terminated(tmp_path):
-    three_lines(tmp_path)
-    with shell(tmp_path) as screen:
-        start_in_shell(screen, "perf.data")
-        screen.wait_for(FIRST)
-        screen.press("C-z")
-        screen.wait_for("Stopped")
-        for number in signal.SIGTERM, signal.SIGCONT:
-            os.kill(pid_in(tmp_path), number)
-        wait_until(lambda: not is_alive(pid_in(tmp_path)), screen.screen)
+def test_in_the_background_it_leaves_the_terminal_alone(stopped, tmp_path):
+    stopped.type("bg; echo $((6 * 7))th\r")
+    stopped.wait_for("42th")
+    assert process_state(pid_in(tmp_path)) != "T" and stopped.state(*MODES) == RESTORED
+    stopped.type("fg\r")
+    stopped.wait_for(FIRST)
+
+
+def test_a_stopped_workbench_can_be_terminated(stopped, tmp_path):
+    for number in signal.SIGTERM, signal.SIGCONT:
+        os.kill(pid_in(tmp_path), number)
+    wait_until(lambda: not is_alive(pid_in(tmp_path)), stopped.screen)
 
 
 def launched_pid(screen):

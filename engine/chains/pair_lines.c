@@ -7,6 +7,7 @@
 /* What contention costs depends on where the threads run, so it drifts more than plain work. */
 #define LINE_DRIFT (0.25 * 0.25)
 enum { MAX_PAIRED_LINES = 1000, MAX_LINE_TRAITS = 32, MAX_LINE_SITES = 4 };
+enum { TICKS_TO_SHOW_A_LINE = 100 };
 
 enum trait { TRAIT_FIELD, TRAIT_ANY_ELEMENT, TRAIT_VARIABLE, TRAIT_SITE, TRAIT_COUNT };
 
@@ -250,7 +251,9 @@ static int largest_change_first(const void *left, const void *right)
 /* A run that could not have shown a line does not show that it is gone. */
 static bool can_show_lines(const struct snapshot *snapshot)
 {
-    return snapshot->lines.count || snapshot->situation == SITUATION_NO_SHARING;
+    bool is_too_short = snapshot->evidence == EVIDENCE_TIMER &&
+                        snapshot->totals.all.counts[COUNT_SAMPLES] < TICKS_TO_SHOW_A_LINE;
+    return snapshot->lines.count || (snapshot->situation == SITUATION_NO_SHARING && !is_too_short);
 }
 
 static bool lines_compare(struct comparison *comparison)
@@ -261,7 +264,7 @@ static bool lines_compare(struct comparison *comparison)
     if (!old->lines.count && !new->lines.count)
         return false;
     if (!can_show_lines(old) || !can_show_lines(new)) {
-        notes_add(notes, "Lines are not compared: the %s run has no evidence of memory accesses.",
+        notes_add(notes, "Lines are not compared: the %s run has too little evidence of memory accesses.",
                   can_show_lines(old) ? "new" : "old");
         return false;
     }

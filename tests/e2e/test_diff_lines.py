@@ -56,7 +56,7 @@ def test_only_evidence_shows_that_a_line_is_gone(tmp_path):
     old = record(tmp_path / "old", {1: 100})
     assert fates(diff(old, record(tmp_path / "clean", {}))) == {1: "gone"}
     result = diff(old, record(tmp_path / "empty", {}, quiet=0))
-    assert result["lines"] == [] and "the new run has no evidence" in notes(result)
+    assert result["lines"] == [] and "the new run has too little evidence" in notes(result)
 
 
 def record_variables(folder, padding, names):

@@ -3,7 +3,7 @@ import subprocess
 
 from chains import diff, significant, symbols
 from live import release
-from support import ROOT
+from support import ROOT, notes
 from terminal import Terminal
 
 PIPELINE = (ROOT / "tests/workloads/chains/pipeline.c").read_text()
@@ -72,6 +72,9 @@ def test_a_padded_twin_shows_its_line_as_gone(me):
     assert (line["status"], line["significant"], line["old"]["verdict"]) == ("gone", True, "false")
     assert line["fields"] == ["counters.produced", "counters.consumed"]
     assert len(result["matched"]) == 2
+    me.run("record", "-o", "brief", "-F", 50, "--duration", 0.4, "--", "./work")
+    result = diff("perf.data.old", "brief", run=me.run)
+    assert result["lines"] == [] and "too little evidence" in notes(result)
 
 
 def test_a_live_baseline(me):
@@ -88,11 +91,11 @@ def test_a_live_baseline(me):
 
 def test_a_saved_baseline_for_a_live_target(me):
     with me.workload("two_phases") as target:
-        me.run("record", "--duration", 1, "-p", target.pid)
+        me.run("record", "-F", 2000, "--duration", 1, "-p", target.pid)
         release(target)
         assert target.stdout.readline() == b"apart\n"
         with Terminal([me.linescope, "-p", target.pid, "--baseline", "perf.data"],
                       cwd=me.home) as terminal:
             terminal.wait_for("1 gone", "gone false sharing: counters", "new only keep_apart")
-        result = me.report("-p", target.pid, "--duration", 0.5, "--baseline", "perf.data")
+        result = me.report("-p", target.pid, "-F", 2000, "--duration", 1, "--baseline", "perf.data")
     assert [line["status"] for line in result["lines"]] == ["gone"]

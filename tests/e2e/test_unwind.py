@@ -63,6 +63,7 @@ def test_callers(compiler):
     sorting, signalled = record(compiler, 100)
     assert own_functions(sorting) == THROUGH_QSORT
     assert own_functions(signalled) == THROUGH_A_SIGNAL
+    assert not sorting["cut"] and not signalled["cut"]
     if "-static" not in compiler:  # perf finds no callers without an .eh_frame_hdr
         assert perf_has(sorting) and perf_has(signalled)
 
@@ -70,4 +71,5 @@ def test_callers(compiler):
 def test_a_frame_larger_than_the_copy_cuts_the_chain():
     sorting, signalled = record("gcc", COPY_SIZE)
     assert signalled["frames"][-1]["symbol"] == "hold_buffer"
+    assert signalled["cut"] and not sorting["cut"]
     assert own_functions(sorting) == THROUGH_QSORT

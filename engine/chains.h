@@ -106,8 +106,8 @@ struct chain_results {
     uint64_t omitted[SECTION_COUNT];
     ARRAY(struct line_change) lines; /* largest change first */
     const char *finding;
-    bool finding_is_obstacle; /* it says why the comparison is partial or empty */
-    struct notes notes;       /* with those of the baseline's recording */
+    bool finding_is_obstacle;            /* it says why the comparison is partial or empty */
+    struct notes notes;                  /* with those of the baseline's recording */
     struct code_name *names[SIDE_COUNT]; /* that the frames point to */
     size_t name_counts[SIDE_COUNT];
 };

@@ -64,7 +64,8 @@ struct printer {
     char **name_texts[SIDE_COUNT];
 };
 
-static void print_frame(const struct printer *printer, enum side side, const struct hot_frame *frame)
+static void print_frame(const struct printer *printer, enum side side,
+                        const struct hot_frame *frame)
 {
     FILE *out = printer->out;
     char **name = &printer->name_texts[side][frame->code - printer->results->names[side]];
@@ -83,7 +84,8 @@ static void print_frame(const struct printer *printer, enum side side, const str
         fprintf(out, ", \"repeats\": %g", frame->repeats);
 }
 
-static void print_chain(const struct printer *printer, const struct chain_pair *pair, enum side side)
+static void print_chain(const struct printer *printer, const struct chain_pair *pair,
+                        enum side side)
 {
     const struct hot_chain *chain = &pair->sides[side];
     json_t *object = with(json_object(), "share", json_real(chain->share));

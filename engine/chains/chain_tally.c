@@ -122,7 +122,8 @@ static struct counted_chain *find_chain(struct chain_table *table,
     uint64_t salt = 0;
     slice_each (frame, sampled->frames, sampled->count) {
         salt += DEPTH_SALT;
-        wanted.key.hash += hash_mix(hash_mix(salt, frame->place.offset), (uintptr_t)frame->place.object);
+        wanted.key.hash +=
+            hash_mix(hash_mix(salt, frame->place.offset), (uintptr_t)frame->place.object);
     }
 
     bool added;

@@ -93,7 +93,8 @@ static bool names_are_coming(const struct builder *builder)
 
 static void explain_strangers(const struct comparison *comparison, char *finding)
 {
-    if (names_are_coming(comparison->builders[OLD]) || names_are_coming(comparison->builders[NEW])) {
+    if (names_are_coming(comparison->builders[OLD]) ||
+        names_are_coming(comparison->builders[NEW])) {
         append_text(finding, FINDING_SIZE, " Nothing pairs yet; names are still coming in.");
         return;
     }

@@ -36,10 +36,12 @@ static bool search_place(struct machine *machine, struct process *process, uint6
                          struct place *place, struct nearby *nearby)
 {
     const struct mapping *user = process_mapping(process, address, FOR_CODE),
-                         *kernel = user ? NULL : process_mapping(&machine->kernel, address, FOR_CODE);
+                         *kernel =
+                             user ? NULL : process_mapping(&machine->kernel, address, FOR_CODE);
     *place = mapping_place(user ? user : kernel, address);
     if (user)
-        *nearby = (struct nearby){user->start, user->end - user->start, mapping_place(user, user->start)};
+        *nearby =
+            (struct nearby){user->start, user->end - user->start, mapping_place(user, user->start)};
     return user || (!kernel && !(address >> 63));
 }
 
@@ -48,7 +50,8 @@ static inline bool locate(struct machine *machine, struct process *process, uint
 {
     uint64_t distance = address - nearby->start;
     *frame = (struct frame){address, {nearby->first.object, nearby->first.offset + distance}};
-    return distance < nearby->size || search_place(machine, process, address, &frame->place, nearby);
+    return distance < nearby->size ||
+           search_place(machine, process, address, &frame->place, nearby);
 }
 
 struct walk {

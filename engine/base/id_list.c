@@ -1,4 +1,4 @@
-#include "engine/support.h"
+#include "engine/base/id_list.h"
 
 #include <ctype.h>
 
@@ -56,7 +56,23 @@ static bool take_id(const char **cursor, unsigned long *id)
     return isdigit((unsigned char)*start) && *id <= MAX_ID;
 }
 
-bool id_list_parse(struct id_list *list, const char *text, struct error *error)
+static int by_id(const void *left, const void *right)
+{
+    return compare_numbers(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void sort_and_drop_repeats(struct id_list *list)
+{
+    size_t kept = 0;
+    array_sort(list, by_id);
+    array_each (id, list)
+        if (!kept || list->items[kept - 1] != *id)
+            list->items[kept++] = *id;
+    list->count = kept;
+}
+
+static bool append_ranges(struct id_list *list, const char *text, size_t *allowance,
+                          struct error *error)
 {
     for (const char *cursor = skip_spaces(text); *cursor; cursor += *cursor == ',') {
         unsigned long first, last;
@@ -69,10 +85,26 @@ bool id_list_parse(struct id_list *list, const char *text, struct error *error)
         if (!valid)
             return fail(error, "'%s' is not a list of numbers up to %d, such as 7 or 0-3,8", text,
                         MAX_ID);
+        if (last - first >= *allowance)
+            return fail(error, "'%s' lists too many numbers", text);
+        *allowance -= last - first + 1;
         for (unsigned long id = first; id <= last; id++)
-            id_list_add(list, (uint32_t)id);
+            *array_push(list) = (uint32_t)id;
     }
     return true;
+}
+
+bool id_list_parse_within(struct id_list *list, const char *text, size_t *allowance,
+                          struct error *error)
+{
+    bool is_whole = append_ranges(list, text, allowance, error);
+    sort_and_drop_repeats(list);
+    return is_whole;
+}
+
+bool id_list_parse(struct id_list *list, const char *text, struct error *error)
+{
+    return id_list_parse_within(list, text, &(size_t){MAX_ID + 1}, error);
 }
 
 void id_list_format(const struct id_list *list, char *buffer, size_t size)

@@ -1,10 +1,14 @@
 #include "engine/perfdata/features.h"
 
+#include "engine/base/id_list.h"
 #include "engine/perfdata/record.h"
 
 #include <inttypes.h>
 
-enum { STRING_ALIGNMENT = 64, MAX_PMUS = 4096 };
+enum { STRING_ALIGNMENT = 64, MAX_PMUS = 4096, MAX_NODES = 4096, MAX_MEMORY_RANGES = 16384 };
+/* In one section. Emulated nodes list the same CPUs over and over. */
+enum { MAX_LISTED_CPUS = 64 * MAX_CPUS };
+enum { KEPT_COMMAND_WORDS = 1024 }; /* more than are ever shown */
 
 static const enum feature text_features[INFO_TEXT_COUNT] = {
     [INFO_HOSTNAME] = FEATURE_HOSTNAME,        [INFO_OS_RELEASE] = FEATURE_OS_RELEASE,
@@ -33,12 +37,12 @@ static void put_string(struct buffer *out, const char *text)
     put_padded_text(out, text, STRING_ALIGNMENT);
 }
 
-static struct id_list take_cpu_list(struct cursor *body)
+static struct id_list take_cpu_list(struct cursor *body, size_t *allowance)
 {
     struct id_list cpus = {0};
     struct error ignored;
     char *text = take_string(body);
-    if (!id_list_parse(&cpus, text, &ignored) || cpus.count > MAX_CPUS) {
+    if (!id_list_parse_within(&cpus, text, allowance, &ignored) || cpus.count > MAX_CPUS) {
         body->overrun = true;
         array_free(&cpus);
     }
@@ -85,7 +89,8 @@ static bool write_cpu_count(const struct recording_info *info, struct buffer *ou
 
 static void read_command_line(struct recording_info *info, struct cursor *body)
 {
-    for (uint32_t left = take_u32(body); left && !body->overrun; left--)
+    uint32_t count = take_u32(body);
+    while (info->command_line.count < MIN(count, KEPT_COMMAND_WORDS) && !body->overrun)
         *array_push(&info->command_line) = take_string(body);
 }
 
@@ -131,10 +136,11 @@ static bool write_event_names(const struct recording_info *info, struct buffer *
 
 static void read_cpu_topology(struct recording_info *info, struct cursor *body)
 {
+    size_t allowance = MAX_LISTED_CPUS;
     for (uint32_t packages = take_u32(body); packages && !body->overrun; packages--)
         free(take_string(body));
     for (uint32_t cores = take_u32(body); cores && !body->overrun; cores--) {
-        struct id_list siblings = take_cpu_list(body);
+        struct id_list siblings = take_cpu_list(body, &allowance);
         info_set_smt_siblings(info, &siblings);
         array_free(&siblings);
     }
@@ -164,11 +170,16 @@ static bool write_cpu_topology(const struct recording_info *info, struct buffer 
 
 static void read_numa_topology(struct recording_info *info, struct cursor *body)
 {
+    size_t allowance = MAX_LISTED_CPUS;
     for (uint32_t left = take_u32(body); left && !body->overrun; left--) {
+        if (info->nodes.count == MAX_NODES) {
+            notes_add(&info->notes, "Only the first %d NUMA nodes were read.", MAX_NODES);
+            return;
+        }
         uint32_t id = take_u32(body);
         uint64_t memory_kib = take_u64(body);
         take_u64(body); /* free memory */
-        info_add_node(info, id, memory_kib, take_cpu_list(body));
+        info_add_node(info, id, memory_kib, take_cpu_list(body, &allowance));
     }
 }
 
@@ -225,14 +236,17 @@ static void read_groups(struct recording_info *info, struct cursor *body)
     }
 }
 
-static void add_memory_block(struct recording_info *info, struct memory_range block)
+static bool add_memory_block(struct recording_info *info, struct memory_range block)
 {
     size_t count = info->physical_memory.count;
     struct memory_range *last = count ? &info->physical_memory.items[count - 1] : NULL;
     if (last && last->node == block.node && last->end == block.start)
         last->end = block.end;
-    else
+    else if (count < MAX_MEMORY_RANGES)
         *array_push(&info->physical_memory) = block;
+    else
+        return false;
+    return true;
 }
 
 static void read_memory_topology(struct recording_info *info, struct cursor *body)
@@ -245,10 +259,15 @@ static void read_memory_topology(struct recording_info *info, struct cursor *bod
         take_u64(body); /* the number of blocks, which the bitmap repeats */
         uint64_t blocks = take_u64(body);
         struct words bitmap = take_words(body, blocks / 64 + (blocks % 64 != 0));
-        for (uint64_t block = 0; block < blocks && bitmap.count; block++)
-            if (words_at(&bitmap, block / 64) >> (block % 64) & 1)
-                add_memory_block(info, (struct memory_range){block * block_size,
-                                                             (block + 1) * block_size, node});
+        for (uint64_t block = 0; block < blocks && bitmap.count; block++) {
+            struct memory_range range = {block * block_size, (block + 1) * block_size, node};
+            if ((words_at(&bitmap, block / 64) >> (block % 64) & 1) &&
+                !add_memory_block(info, range)) {
+                notes_add(&info->notes, "Only the first %d ranges of memory have a known node.",
+                          MAX_MEMORY_RANGES);
+                return;
+            }
+        }
     }
 }
 
@@ -291,7 +310,8 @@ void feature_read(struct recording_info *info, uint64_t feature, struct cursor b
         notes_add(&info->notes,
                   "Header section %" PRIu64 " is unknown to this version and was not read.",
                   feature);
-    } else if (codecs[feature].read) {
+    } else if (codecs[feature].read && !(info->features_read >> feature & 1)) {
+        info->features_read |= UINT64_C(1) << feature;
         codecs[feature].read(info, &body);
     }
     if (body.overrun)

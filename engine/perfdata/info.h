@@ -73,9 +73,10 @@ enum info_text {
 };
 
 struct recording_info {
-    bool swapped;     /* the recording has the other byte order */
-    bool is_complete; /* unlike in pipe mode, where records add to it */
-    bool has_parts;   /* its records lie in further files beside the header's */
+    bool swapped;           /* the recording has the other byte order */
+    bool is_complete;       /* unlike in pipe mode, where records add to it */
+    bool has_parts;         /* its records lie in further files beside the header's */
+    uint64_t features_read; /* a bit for each, since a pipe could repeat one without end */
     ARRAY(struct event *) events;
     struct map events_by_id;
     char *texts[INFO_TEXT_COUNT]; /* NULL when not recorded */

@@ -1,5 +1,17 @@
 #include "engine/perfdata/order.h"
 
+/* A tiny record takes more memory in the queue than in its arena. */
+enum { LEAST_CHARGE = 80 };
+
+/* These arrays reach hundreds of MiB, which is too much to double. */
+#define reserve_sparingly(array, needed)                                                      \
+    do {                                                                                      \
+        if (__builtin_expect((needed) > (array)->capacity, 0)) {                              \
+            (array)->capacity = (needed) + (needed) / 8 + KIB;                                \
+            (array)->items = reallocate((array)->items, (array)->capacity, ITEM_SIZE(array)); \
+        }                                                                                     \
+    } while (0)
+
 void order_deinit(struct order *order)
 {
     array_free(&order->arenas[0]);
@@ -23,10 +35,13 @@ void order_push(struct order *order, const struct raw_record *raw, uint64_t time
     if (order->next)
         drop_delivered(order);
     struct buffer *arena = &order->arenas[order->filling];
-    array_reserve(&order->queue, order->queue.count + 1);
+    reserve_sparingly(&order->queue, order->queue.count + 1);
+    reserve_sparingly(arena, arena->count + raw->size);
     order->queue.items[order->queue.count++] =
         (struct queued_record){time, (uint32_t)arena->count, order->filling};
-    put_bytes(arena, raw->bytes, raw->size);
+    memcpy(arena->items + arena->count, raw->bytes, raw->size);
+    arena->count += raw->size;
+    order->round_size += MAX(raw->size, LEAST_CHARGE);
     order->unsorted |= time < order->newest;
     order->newest = MAX(order->newest, time);
 }
@@ -72,7 +87,7 @@ static void sort_queue(struct order *order)
     while (start > 0 && queue[start - 1].time > oldest)
         start--;
 
-    array_reserve(&order->scratch, count);
+    reserve_sparingly(&order->scratch, count);
     struct queued_record *from = queue, *to = order->scratch.items;
     size_t *ends = order->run_ends.items;
     for (size_t runs = order->run_ends.count; runs > 1; runs = (runs + 1) / 2) {
@@ -103,7 +118,7 @@ void order_end_round(struct order *order)
     order->newest_of_last_round = order->newest;
     /* All of the round before is released now, and is popped before its arena is written. */
     order->filling ^= 1;
-    order->arenas[order->filling].count = 0;
+    order->arenas[order->filling].count = order->round_size = 0;
 }
 
 void order_release_all(struct order *order)

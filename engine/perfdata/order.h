@@ -15,6 +15,7 @@ struct queued_record {
 struct order {
     struct buffer arenas[2]; /* the bytes of this round and of the one before */
     unsigned filling;
+    size_t round_size; /* the memory that this round is charged with */
     ARRAY(struct queued_record) queue, scratch;
     ARRAY(size_t) run_ends;
     size_t next, released; /* queue[next..released) is ready */
@@ -39,5 +40,5 @@ static inline const uint8_t *order_pop(struct order *order)
 
 static inline size_t order_round_size(const struct order *order)
 {
-    return order->arenas[order->filling].count;
+    return order->round_size;
 }

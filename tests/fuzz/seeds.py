@@ -1,4 +1,4 @@
-"""First inputs for each fuzz target, whose source tells their form. Each gets its scratch folder."""
+"""First inputs for each fuzz target, whose source tells their form."""
 import itertools
 import json
 import re

@@ -124,7 +124,7 @@ def test_the_tarball_makes_a_debian_package(unpacked, tmp_path):
     fields = dict(re.findall(r"^(\S+): (.*)", output_of("dpkg-deb", "-f", package), re.MULTILINE))
     assert (fields["Version"], fields["Maintainer"]) == (VERSION, "A & B <ab@example.org>")
     assert all(name in fields["Depends"] for name in ("libc6 (>=", "libncursesw6", "libzydis"))
-    assert fields["Static-Built-Using"].startswith("libiberty (= ")
+    assert fields["Built-Using"].startswith("libiberty (= ")
 
     output_of("dpkg-deb", "-x", package, tmp_path / "root")
     usr = tmp_path / "root/usr"

@@ -17,9 +17,10 @@ uninstall: ## remove what install put there
 
 dist: ## pack the sources as build/linescope-VERSION.tar.gz
 	@mkdir -p $(BUILD)
-	tar -czf $(BUILD)/linescope-$(VERSION).tar.gz --transform 's,^,linescope-$(VERSION)/,S' \
+	@tar -czf $(BUILD)/linescope-$(VERSION).tar.gz --transform 's,^,linescope-$(VERSION)/,S' \
 		--sort=name --owner=0 --group=0 --numeric-owner --mode=go=u-w \
 		--exclude=__pycache__ --exclude='perf.data*' $(SHIPPED)
+	@echo 'Made $(BUILD)/linescope-$(VERSION).tar.gz.'
 
 deb: ## install what is missing, and make a Debian package in build/
 	@$(PACKAGES) install build

@@ -207,8 +207,7 @@ static bool advance(struct session *session)
         *span =
             (struct time_span){status.started, MAX(status.started + status.elapsed, span->last)};
     }
-    bool is_busy = run_advance(&session->run);
-    return baseline_advance(&session->baseline) || is_busy;
+    return advance_both(&session->baseline);
 }
 
 /* The namer must open a target's files while it lives, also if nobody looks before the end. */

@@ -1,6 +1,9 @@
 #include "engine/chains/baseline.h"
 
+#include "engine/base/system.h"
 #include "engine/chains/comparison.h"
+
+#define STRETCH_OF_WORK (20 * MILLISECOND)
 
 static struct run *saved_in_use(const struct baseline *baseline)
 {
@@ -90,14 +93,33 @@ void baseline_show_as(struct baseline *baseline, const struct query *query)
     baseline->changes++;
 }
 
-bool baseline_advance(struct baseline *baseline)
+/* Gives the run if there is more to do at once. */
+static void *advance_a_while(void *run)
 {
+    for (uint64_t end = monotonic_now() + STRETCH_OF_WORK; run_advance(run);)
+        if (monotonic_now() >= end)
+            return run;
+    return NULL;
+}
+
+bool advance_both(struct baseline *baseline)
+{
+    struct run *saved = saved_in_use(baseline);
     if (baseline->taken_lags) {
         baseline->taken_lags = pass_advance(baseline->taken) == READ_RECORD;
         baseline->changes++;
         return true;
     }
-    return baseline->uses_saved && run_advance(baseline->saved);
+    if (!saved || run_is_at_rest(saved))
+        return run_advance(baseline->own);
+
+    /* The two runs share nothing, so they are read side by side. */
+    pthread_t helper;
+    if (!start_thread(&helper, "baseline", advance_a_while, saved, &saved->failure))
+        return true;
+    void *own_goes_on = advance_a_while(baseline->own), *saved_goes_on;
+    pthread_join(helper, &saved_goes_on);
+    return own_goes_on || saved_goes_on;
 }
 
 void baseline_stop(struct baseline *baseline)

@@ -29,11 +29,11 @@ void baseline_drop(struct baseline *baseline);
 void baseline_show_as(struct baseline *baseline, const struct query *query);
 
 /* As for a run. */
-bool baseline_advance(struct baseline *baseline);
 void baseline_stop(struct baseline *baseline);
 bool baseline_is_at_rest(const struct baseline *baseline);
 int baseline_pipe_fd(const struct baseline *baseline);
-/* These add the baseline's to the session's own. A version changes with the counts. */
+/* These take the session's own run and the baseline together. A version changes with the counts. */
+bool advance_both(struct baseline *baseline);
 struct namer_progress names_of_both(const struct baseline *baseline);
 uint64_t version_of_both(const struct baseline *baseline);
 

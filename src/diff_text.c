@@ -2,25 +2,60 @@
 #include "views/chains_rows.h"
 #include "views/explain.h"
 
-enum { PAGE_WIDTH = 80, WIDEST_FRAMES = 120 };
+#include <limits.h>
+#include <sys/ioctl.h>
+
+enum { PAGE_WIDTH = 80, WIDEST_FRAMES = 120, COLUMN_GAP = 2, NARROWEST_CHAIN = 16 };
+/* The columns after it repeat what the frames' headings say. */
+enum { LAST_MAIN_PRIORITY = 3 };
+
+/* 0 for a file or a pipe. */
+static int terminal_width(FILE *out)
+{
+    struct winsize size;
+    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+/* The last column gives way, and a narrow terminal does without the details. */
+static void fit_to_width(struct placement *placement, int width)
+{
+    size_t kept = 0;
+    array_each (placed, placement) {
+        if (width < PAGE_WIDTH + NARROWEST_CHAIN && placed->column->priority > LAST_MAIN_PRIORITY)
+            continue;
+        placement->items[kept++] = *placed;
+    }
+    placement->count = kept;
+    array_each (placed, placement) {
+        width -= COLUMN_GAP;
+        if (placed->column->flags & ELASTIC)
+            placed->width = MIN(placed->width, MAX(width, NARROWEST_CHAIN));
+        width -= placed->width;
+    }
+}
 
 /* Prints the table under a title if it has rows, and frees it. */
 static void print_titled(FILE *out, const char *title, struct table *table,
-                         const struct snapshot *snapshot, const struct options *options)
+                         const struct snapshot *snapshot, int width)
 {
+    const struct sheet sheet = {.snapshot = snapshot};
     struct page page;
-    page_init(&page, PAGE_WIDTH);
+    page_init(&page, MIN(width, PAGE_WIDTH));
     if (table->rows.count) {
         page_line(&page, STYLE_PLAIN, "");
         page_rule(&page, title);
     }
     print_page(out, &page);
     page_deinit(&page);
-    print_table(out, table, &(struct sheet){.snapshot = snapshot}, options);
+    place_columns(&table->placement, table->columns, &sheet, table->rows.items, table->rows.count,
+                  INT_MAX);
+    fit_to_width(&table->placement, width);
+    print_rows(out, table, &sheet);
+    table_deinit(table);
 }
 
 static void print_section(FILE *out, enum section section, const struct snapshot *snapshot,
-                          const struct options *options)
+                          int widest)
 {
     static const char *const titles[SECTION_COUNT] = {
         "Matched hot chains", "Changed hot chains: * marks an edited line",
@@ -36,16 +71,23 @@ static void print_section(FILE *out, enum section section, const struct snapshot
         if (table.rows.count)
             *array_push(&table.rows) = (struct row){.banner = copy_text("")};
         *array_push(&table.rows) = pair_row(pair);
-        add_frame_rows(&table.rows, results, pair,
-                       options->full_symbols ? width : MIN(width, WIDEST_FRAMES));
+        add_frame_rows(&table.rows, results, pair, MIN(width, widest));
     }
     print_titled(out, results->has_baseline ? titles[section] : "Hot chains", &table, snapshot,
-                 options);
+                 widest);
+}
+
+static void add_closing(struct page *page, enum style style, const char *text)
+{
+    page_line(page, STYLE_PLAIN, "");
+    page_paragraph(page, style, "  ", text);
 }
 
 void print_text_diff(FILE *out, const struct snapshot *snapshot, const struct options *options)
 {
     const struct chain_results *results = &snapshot->chains;
+    int terminal = terminal_width(out);
+    int widest = options->full_symbols ? INT_MAX : terminal ? terminal : WIDEST_FRAMES;
     struct page page;
     page_init(&page, PAGE_WIDTH);
     page_comparison(&page, results);
@@ -57,15 +99,15 @@ void print_text_diff(FILE *out, const struct snapshot *snapshot, const struct op
     struct table lines = {.columns = &chain_columns};
     array_each (change, &results->lines)
         *array_push(&lines.rows) = line_change_row(change);
-    print_titled(out, "Shared lines", &lines, snapshot, &(struct options){.full_symbols = true});
+    print_titled(out, "Shared lines", &lines, snapshot, INT_MAX);
     for (enum section section = 0; section < SECTION_COUNT; section++)
-        print_section(out, section, snapshot, options);
+        print_section(out, section, snapshot, widest);
 
     char *omissions = describe_omissions(results);
-    if (omissions) {
-        page_line(&page, STYLE_PLAIN, "");
-        page_paragraph(&page, STYLE_FAINT, "  ", omissions);
-    }
+    if (omissions)
+        add_closing(&page, STYLE_FAINT, omissions);
+    if (terminal && results->has_baseline && results->pairs.count) /* it has scrolled away */
+        add_closing(&page, STYLE_HEADING, results->finding);
     print_page(out, &page);
     page_deinit(&page);
     free(omissions);

@@ -171,7 +171,7 @@ static void describe_line(const struct line_change *change, struct cell *cell)
     else
         append_text(cell->buffer, sizeof(cell->buffer), "0x%" PRIx64, named->address);
     struct cell site;
-    if (change->site_count) {
+    if (!change->label && change->site_count) {
         set_frame(&site, change->sites);
         append_text(cell->buffer, sizeof(cell->buffer), " in %s", cell_text(&site));
     }

@@ -69,6 +69,16 @@ def test_the_view_exports_folded_stacks(folder, tmp_path):
     assert (tmp_path / "stacks.folded").read_text().startswith("f0;f5;f1 700 300\nf0;f4 0 350\n")
 
 
+def test_the_text_fits_a_terminal_and_ends_in_its_finding(folder):
+    with Terminal([LINESCOPE, "diff", "old", "new"], 50, 70, cwd=folder) as terminal:
+        assert terminal.exit_status() == 0
+        terminal.wait_for("+ f4")
+        lines = terminal.tmux("capture-pane", "-p", "-J").rstrip().splitlines()
+    frames = [line.rstrip() for line in lines if "program.c" in line]
+    assert len(frames) == 14 and max(map(len, frames)) <= 50
+    assert "4 of 4 call chains changed" in lines[-1]
+
+
 def test_one_recording_alone_and_as_its_own_baseline(folder):
     with Terminal([LINESCOPE, "old"], cwd=folder) as terminal:
         terminal.wait_for("1000 samples")

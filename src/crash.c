@@ -7,7 +7,10 @@
 
 enum { STACK_SIZE = 64 * 1024 };
 
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT};
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS,
+    /* These are no fault of ours. */
+    SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE};
+enum { FAULT_COUNT = 7 };
 
 /* All is prepared beforehand, since a handler may call nothing of curses or stdio. */
 static struct {
@@ -35,8 +38,9 @@ static void handle_fatal_signal(int number)
 {
     write_text(STDOUT_FILENO, guard.reset);
     tcsetattr(guard.terminal_fd, TCSAFLUSH, &guard.modes);
-    if (number != SIGQUIT)
-        write_text(STDERR_FILENO, "linescope: crashed; this is a bug in linescope.\n");
+    slice_each (fault, fatal_signals, FAULT_COUNT)
+        if (*fault == number)
+            write_text(STDERR_FILENO, "linescope: crashed; this is a bug in linescope.\n");
     pid_t command = atomic_exchange(&guard.command, 0);
     if (command > 0 && kill(-command, SIGTERM) == 0) {
         kill(-command, SIGCONT);
@@ -54,8 +58,11 @@ void crash_guard_init(int terminal_fd)
                 &guard.previous_stack);
     struct sigaction action = {.sa_handler = handle_fatal_signal, .sa_flags = SA_ONSTACK};
     sigfillset(&action.sa_mask);
-    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++)
-        sigaction(fatal_signals[index], &action, &guard.previous[index]);
+    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++) {
+        sigaction(fatal_signals[index], NULL, &guard.previous[index]);
+        if (guard.previous[index].sa_handler != SIG_IGN)
+            sigaction(fatal_signals[index], &action, NULL);
+    }
 }
 
 void crash_guard_set_reset(const char *reset)

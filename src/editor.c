@@ -31,14 +31,11 @@ bool editor_start(const struct words *words, int terminal_fd, pid_t *pid, struct
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t files;
-    sigset_t none, reset;
+    sigset_t none;
     sigemptyset(&none);
-    sigemptyset(&reset);
-    sigaddset(&reset, SIGPIPE);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &reset);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, terminal_fd, STDIN_FILENO);
     int cause = posix_spawnp(pid, words->items[0], &files, &attributes, words->items, environ);

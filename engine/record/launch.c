@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ static void redirect(const struct target *target, int terminal)
     if (target->output == OUTPUT_TO_STDERR)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     if (target->output == OUTPUT_KEPT) {
+        /* Nobody would see it run on. If linescope has died already, the gate never opens. */
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
         setsid();
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         dup2(terminal, STDOUT_FILENO);

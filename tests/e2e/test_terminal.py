@@ -36,7 +36,7 @@ def process_state(pid):
 
 
 @pytest.mark.parametrize("way_out", ["Q", "C-c", "C-\\", "SIGTERM", "SIGHUP", "SIGSEGV", "SIGBUS",
-                                     "SIGILL", "SIGFPE", "SIGABRT"])
+                                     "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGUSR1"])
 def test_every_way_out_restores_the_terminal(tmp_path, way_out):
     three_lines(tmp_path)
     line = f"stty -g >before; {noting_pid('perf.data')}; s=$?; stty -g >after; (exit $s)"
@@ -135,6 +135,17 @@ def test_a_crash_ends_a_launched_command_and_says_so(me, tmp_path):
         pid = launched_pid(screen)
         os.kill(pid_in(tmp_path), signal.SIGABRT)
         screen.wait_for("linescope: crashed", "launched command has been sent SIGTERM")
+        wait_until(lambda: not is_alive(pid), screen.screen)
+
+
+def test_a_launched_command_ends_with_a_killed_workbench(me, tmp_path):
+    with Terminal(noting_pid("-- sleep 600"), cwd=tmp_path, width=120) as screen:
+        pid = int(re.search(r"sleep \((\d+)\)", screen.wait_for("sleep (", "live")).group(1))
+        screen.command("rate 500")  # the command outlives the threads of its first recording
+        screen.press("4")
+        screen.wait_for("500", "live")
+        assert is_alive(pid)
+        os.kill(pid_in(tmp_path), signal.SIGKILL)
         wait_until(lambda: not is_alive(pid), screen.screen)
 
 

@@ -9,13 +9,18 @@ import time
 from pathlib import Path
 
 PATIENCE = 20
+# A hang-up sends SIGCONT, which can leave LeakSanitizer spinning at exit.
+FOR_HANG_UP = {"ASAN_OPTIONS": "detect_leaks=0"}
+# A terminal's status report. It is no key, and keeps Esc from starting a sequence with the next.
+PARTING = "\033[0n"
 
 
 def wait_until(condition, describe):
-    deadline = time.monotonic() + PATIENCE
+    deadline, pause = time.monotonic() + PATIENCE, 0.002
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(pause * 2, 0.05)
     return result
 
 
@@ -25,6 +30,7 @@ class Terminal:
     def __init__(self, command, width=80, height=24, cwd=None, locale="C.UTF-8", env=None):
         self.folder = tempfile.TemporaryDirectory()
         self.status_file = Path(self.folder.name, "status")
+        self.is_after_escape = False
         if not isinstance(command, str):
             command = shlex.join(map(str, command))
         variables = {"LC_ALL": locale, "TERM": "tmux-256color", "NO_COLOR": "", **(env or {})}
@@ -32,22 +38,25 @@ class Terminal:
         script = (f"trap : INT QUIT; export {exports}; {command}; "
                   f"echo $? >{self.status_file}.new; mv {self.status_file}.new {self.status_file}; "
                   "exec cat")
-        self.tmux("set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";",
-                  "new-session", "-d", "-x", width, "-y", height, "-c", cwd or self.folder.name,
-                  "sh", "-c", script)
+        self.shell = int(self.tmux(
+            "set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";",
+            "new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", width, "-y", height,
+            "-c", cwd or self.folder.name, "sh", "-c", script))
+        self.is_hung_up = False
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        # A real hang-up also sends SIGCONT, which can leave LeakSanitizer spinning at exit.
-        with contextlib.suppress(subprocess.CalledProcessError, ProcessLookupError, ValueError):
-            os.killpg(int(self.state("pane_pid")), signal.SIGHUP)
-        with contextlib.suppress(subprocess.CalledProcessError):
-            self.hang_up()
+        if not self.is_hung_up:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.shell, signal.SIGHUP)  # without the SIGCONT of a real one
+            with contextlib.suppress(subprocess.CalledProcessError):
+                self.hang_up()
         self.folder.cleanup()
 
     def hang_up(self):
+        self.is_hung_up = True
         self.tmux("kill-server")
 
     def tmux(self, *arguments):
@@ -59,16 +68,19 @@ class Terminal:
         return self.tmux("capture-pane", "-p", *(["-e"] if with_styles else []))
 
     def press(self, *keys):
+        words = []
         for key in keys:
-            self.tmux("send-keys", "--", key)
-            if key == "Escape":
-                time.sleep(0.1)  # or it would start an escape sequence with the next key
+            words += [PARTING, key] if self.is_after_escape else [key]
+            self.is_after_escape = key == "Escape"
+        self.tmux("send-keys", "--", *words)
 
     def command(self, line):
         self.type(f":{line}\r")
 
     def type(self, text):
         data = text if isinstance(text, bytes) else text.encode()
+        data = PARTING.encode() + data if self.is_after_escape else data
+        self.is_after_escape = False
         for start in range(0, len(data), 500):
             self.tmux("send-keys", "-H", *data[start:start + 500].hex(" ").split())
 
@@ -94,7 +106,7 @@ class Terminal:
 
     def wait_for_order(self, *texts):
         def in_order():
-            places = [self.screen().find(text) for text in texts]
+            places = list(map(self.screen().find, texts))
             return min(places) >= 0 and places == sorted(places)
         wait_until(in_order, lambda: f"{texts}:\n{self.screen()}")
 

@@ -7,7 +7,7 @@ import pytest
 
 import support
 from live import is_alive, release, source_line
-from terminal import Terminal, wait_until
+from terminal import FOR_HANG_UP, Terminal, wait_until
 
 REFUSE = [support.BUILD / "tests/workloads/refuse_sampling", errno.EPERM]
 
@@ -200,7 +200,7 @@ def test_plain_ascii_outside_utf8():
 
 def test_hang_up_ends_the_program(me):
     with Terminal(f"echo $$ >pid; exec {shlex.quote(str(me.linescope))} demo",
-                  cwd=me.home) as screen:
+                  cwd=me.home, env=FOR_HANG_UP) as screen:
         screen.wait_for("live")
         screen.hang_up()
     wait_until(lambda: not is_alive(int((me.home / "pid").read_text())), lambda: "still running")

@@ -12,7 +12,7 @@ import pytest
 from live import is_alive
 from recordings import FIRST, SECOND, THIRD, many_lines, nth_line, three_lines, workbench
 from support import LINESCOPE
-from terminal import Terminal, wait_until
+from terminal import FOR_HANG_UP, Terminal, wait_until
 
 MODES = ("alternate_on", "cursor_flag", "mouse_any_flag", "keypad_cursor_flag")
 OURS, RESTORED = "1 0 1 1", "0 1 0 0"
@@ -54,7 +54,7 @@ def test_every_way_out_restores_the_terminal(tmp_path, way_out):
 
 def test_hang_up_ends_the_program_without_its_signal(tmp_path):
     three_lines(tmp_path)
-    with Terminal(f"setsid -w {noting_pid('perf.data')}", cwd=tmp_path) as screen:
+    with Terminal(f"setsid -w {noting_pid('perf.data')}", cwd=tmp_path, env=FOR_HANG_UP) as screen:
         screen.wait_for(FIRST)
         screen.hang_up()
     wait_until(lambda: not is_alive(pid_in(tmp_path)), lambda: "still running")

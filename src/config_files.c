@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SYSTEM_FOLDER "/etc/linescope"
@@ -80,11 +81,13 @@ static void script_deinit(struct script *script)
 static bool read_script(struct script *script, char *path, struct error *error)
 {
     script->name = path;
+    script->text = allocate(MAX_SCRIPT_SIZE + 1, 1);
+    if (strcmp(path, "/dev/null") == 0) /* the usual way to ask for none */
+        return true;
     int fd = open_regular_file(path);
     if (fd < 0)
         return errno == EINVAL ? fail(error, "cannot read %s: it is not a regular file", path)
                                : fail_errno(error, "cannot read %s", path);
-    script->text = allocate(MAX_SCRIPT_SIZE + 1, 1);
     ssize_t size = read_at(fd, script->text, MAX_SCRIPT_SIZE + 1, 0);
     bool is_read = size >= 0 || fail_errno(error, "cannot read %s", path);
     close(fd);
@@ -128,7 +131,8 @@ void config_read_usual_files(struct config *config)
     for (size_t index = folders.count; index-- > 0;) {
         struct error error;
         char *path = format_text("%s/config", folders.items[index]);
-        if (access(path, F_OK) == 0 && !config_source(config, path, &error))
+        /* A link that leads nowhere is worth a word. */
+        if (lstat(path, &(struct stat){0}) == 0 && !config_source(config, path, &error))
             notes_add(&config->problems, "%s", error.message);
         free(path);
     }

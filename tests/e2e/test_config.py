@@ -65,6 +65,15 @@ def test_a_bad_line_names_its_place_and_cause_and_the_rest_applies(home, line, c
     assert done.out == good.out and len(done.err.splitlines()) == 1
 
 
+def test_no_config_on_purpose_and_by_mistake(home):
+    plain = home.printed().out
+    home.write("config", CLEAN)
+    assert home.printed("--config", "/dev/null").out == plain
+    (home.folder / "config").unlink()
+    (home.folder / "config").symlink_to("moved")
+    assert "config: No such file" in home.printed(status=1).err
+
+
 @pytest.mark.parametrize("text, cause", [
     (CLEAN.encode("utf-16"), "save it as UTF-8"), ("#" * 2**20 + "\n", "larger than 1 MiB"),
     ("source config\n", "nested 8 deep"), ("source config\n" * 50, "at most 64 others")],

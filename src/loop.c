@@ -44,17 +44,21 @@ static void handle_key(struct workbench *workbench, int key)
     }
 }
 
-static bool only_moves_selection(struct workbench *workbench, int key)
+static bool keeps_rows(struct workbench *workbench, int key)
 {
     const struct view *view = workbench_view(workbench);
     enum action action = keymap_action(&workbench->config.keymap, view, key);
-    return !workbench->prompt.kind && !view->act && move_position(&(size_t){0}, 0, 0, action);
+    enum prompt_kind prompt = workbench->prompt.kind;
+    if (prompt)
+        return (prompt == PROMPT_COMMAND || prompt == PROMPT_SEARCH) && key != '\r' &&
+               key < META_KEY;
+    return !view->act && move_position(&(size_t){0}, 0, 0, action);
 }
 
 static enum change handle_input(struct workbench *workbench, const struct input *input)
 {
     enum change change = CHANGE_ROWS;
-    if (input->kind == INPUT_KEY && only_moves_selection(workbench, input->key))
+    if (input->kind == INPUT_KEY && keeps_rows(workbench, input->key))
         change = CHANGE_SELECTION;
     if (input->kind == INPUT_KEY)
         handle_key(workbench, input->key);
@@ -111,14 +115,18 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
 {
     uint64_t processes_due = 0;
     enum change change = CHANGE_ROWS;
+    bool is_typed_ahead = false; /* in a filter, which needs no rows until it is drawn */
     for (int empty_reads = 0; !workbench->quits;) {
         send_query_if_changed(workbench);
         int timeout = refresh_processes(workbench, &processes_due);
-        show(workbench, workbench->session ? change : CHANGE_ROWS);
-
         /* One key for each drawing, since what a key does depends on the layout. */
+        if (!is_typed_ahead) {
+            show(workbench, workbench->session ? change : CHANGE_ROWS);
+            change = CHANGE_NONE;
+        }
         struct input input = read_input();
-        change = handle_input(workbench, &input);
+        enum change of_input = handle_input(workbench, &input);
+        change = MAX(change, of_input);
 
         struct pollfd watched[SOURCE_COUNT] = {
             [KEYS] = {fileno(workbench->terminal.keys), POLLIN, 0},
@@ -127,6 +135,7 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
             [EXPORTS] = {workbench->export_job.done, POLLIN, 0},
         };
         poll(watched, SOURCE_COUNT, input.kind ? 0 : timeout);
+        is_typed_ahead = workbench->prompt.kind == PROMPT_FILTER && watched[KEYS].revents;
         /* Input that is always ready and never there has ended. */
         empty_reads = watched[KEYS].revents && !input.kind ? empty_reads + 1 : 0;
         workbench->quits |= watched[KEYS].revents & ~POLLIN || empty_reads > MAX_EMPTY_READS;

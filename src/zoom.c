@@ -94,34 +94,39 @@ static bool undo_last_of_kind(struct workbench *workbench, enum zoom_kind kind)
     return false;
 }
 
-/* Takes over the label and the command. */
-static void offer(struct menu *menu, char *label, const char *detail, char *command)
+/* Takes over the command. NULL if the menu has it already, or is full. */
+static struct menu_entry *offer(struct menu *menu, char *command)
 {
     bool is_new = menu->count < MAX_CANDIDATES;
-    array_each (entry, menu)
-        is_new = is_new && strcmp(entry->command, command) != 0;
-    if (is_new) {
-        *array_push(menu) = (struct menu_entry){
-            .label = label, .detail = detail ? copy_text(detail) : NULL, .command = command};
-    } else {
-        free(label);
+    for (size_t index = 0; is_new && index < menu->count; index++)
+        is_new = strcmp(menu->items[index].command, command) != 0;
+    if (!is_new) {
         free(command);
+        return NULL;
     }
+    struct menu_entry *entry = array_push(menu);
+    entry->command = command;
+    return entry;
 }
 
 static void offer_id(struct menu *menu, const struct snapshot *snapshot, enum zoom_kind kind,
                      uint32_t id)
 {
-    offer(menu, format_text("%s %u", kind == ZOOM_THREAD ? "thread" : "process", id),
-          thread_name_in(snapshot, id),
-          format_text("%s %u", kind == ZOOM_THREAD ? "tid" : "pid", id));
+    struct menu_entry *entry =
+        offer(menu, format_text("%s %u", kind == ZOOM_THREAD ? "tid" : "pid", id));
+    if (!entry)
+        return;
+    const char *name = thread_name_in(snapshot, id);
+    entry->label = format_text("%s %u", kind == ZOOM_THREAD ? "thread" : "process", id);
+    entry->detail = name ? copy_text(name) : NULL;
 }
 
 static void offer_object(struct menu *menu, const struct code_name *code)
 {
-    if (code && code->object)
-        offer(menu, format_text("object %s", code->object), NULL,
-              format_text("object \"%s\"", code->object));
+    struct menu_entry *entry =
+        code->object ? offer(menu, format_text("object \"%s\"", code->object)) : NULL;
+    if (entry)
+        entry->label = format_text("object %s", code->object);
 }
 
 static void offer_of_usage(struct menu *menu, const struct snapshot *snapshot,

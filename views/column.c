@@ -42,6 +42,16 @@ void column_cell(const struct column *column, const struct sheet *sheet, const s
         column->fill(sheet, row, column->argument, cell);
 }
 
+/* A filter reads some thirty counts in each row, and snprintf would take most of its time. */
+static const char *digits_before(char *end, uint64_t number)
+{
+    *--end = '\0';
+    do
+        *--end = (char)('0' + number % 10);
+    while (number /= 10);
+    return end;
+}
+
 const char *cell_text(struct cell *cell)
 {
     char *buffer = cell->buffer;
@@ -54,8 +64,7 @@ const char *cell_text(struct cell *cell)
     case CELL_FLAG:
         return cell->number ? "yes" : "no";
     case CELL_COUNT:
-        snprintf(buffer, size, "%" PRIu64, cell->number);
-        break;
+        return digits_before(buffer + size, cell->number);
     case CELL_ADDRESS:
         snprintf(buffer, size, "0x%" PRIx64, cell->number);
         break;

@@ -72,7 +72,8 @@ class Terminal:
         for key in keys:
             words += [PARTING, key] if self.is_after_escape else [key]
             self.is_after_escape = key == "Escape"
-        self.tmux("send-keys", "--", *words)
+        if words:
+            self.tmux("send-keys", "--", *words)
 
     def command(self, line):
         self.type(f":{line}\r")

@@ -6,7 +6,7 @@
 
 struct request {
     struct workbench *workbench;
-    struct words before; /* the words before the one to complete, without an = */
+    struct word_list before; /* the words before the one to complete, without an = */
     const char *line;
     struct completion *completion;
 };
@@ -73,7 +73,7 @@ static bool has_word(const struct request *request, size_t place, const char *wo
 
 static void offer_for_set(struct request *request)
 {
-    struct words *candidates = &request->completion->candidates;
+    struct word_list *candidates = &request->completion->candidates;
     if (request->before.count == 1)
         config_list_settings(candidates);
     else if (has_word(request, 1, "keymap") || has_word(request, 1, "theme"))
@@ -138,9 +138,9 @@ static void offer_arguments(struct request *request)
         offer(request, "daddr", "iaddr", "pid", "tid", "major", "minor", "inode", "inode_gen");
 }
 
-static void keep_those_that_fit(struct words *candidates, const char *typed)
+static void keep_those_that_fit(struct word_list *candidates, const char *typed)
 {
-    struct words fitting = {0};
+    struct word_list fitting = {0};
     array_each (candidate, candidates)
         if (strncasecmp(*candidate, typed, strlen(typed)) == 0)
             words_add(&fitting, *candidate);

@@ -21,7 +21,7 @@ static bool is_word(const char *text, const char *word)
     return strcasecmp(text, word) == 0;
 }
 
-static bool bind_key(struct config *config, const struct words *words, struct error *error)
+static bool bind_key(struct config *config, const struct word_list *words, struct error *error)
 {
     if (words->count != 3)
         return fail(error, "write: bind VIEW KEY ACTION");
@@ -38,7 +38,7 @@ static bool bind_key(struct config *config, const struct words *words, struct er
     return true;
 }
 
-static bool set_colour(struct config *config, const struct words *words, struct error *error)
+static bool set_colour(struct config *config, const struct word_list *words, struct error *error)
 {
     enum style style;
     struct look look;
@@ -64,7 +64,7 @@ static bool parse_switch(const char *text, bool *is_on, struct error *error)
     return fail(error, "'%s' is neither on nor off", text);
 }
 
-void config_list_settings(struct words *names)
+void config_list_settings(struct word_list *names)
 {
     static const char *const plain[] = {"keymap", "theme", "mouse", "ascii"};
     slice_each (name, plain, COUNT_OF(plain))
@@ -136,7 +136,7 @@ static bool run_source(struct config *config, const char *rest, struct error *er
 static bool run_with_words(struct config *config, enum layer layer, const char *rest,
                            struct error *error)
 {
-    struct words words;
+    struct word_list words;
     bool is_done = words_init(&words, rest, error) && may_change(config, layer, error) &&
                    (layer == LAYER_KEYMAP ? bind_key : set_colour)(config, &words, error);
     words_deinit(&words);

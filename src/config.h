@@ -46,7 +46,7 @@ bool config_load(struct config *config, enum layer layer, const char *name, stru
 void config_read_usual_files(struct config *config);
 
 /* The names of the keymaps or themes that there are. */
-void config_list_names(enum layer layer, struct words *names);
-void config_list_settings(struct words *names);
+void config_list_names(enum layer layer, struct word_list *names);
+void config_list_settings(struct word_list *names);
 /* For a name such as lines-columns; else NULL. */
 const struct columns *config_columns_of_setting(const char *name);

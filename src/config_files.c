@@ -114,7 +114,7 @@ bool config_source(struct config *config, const char *path, struct error *error)
 }
 
 /* The user's first. */
-static void list_folders(struct words *folders)
+static void list_folders(struct word_list *folders)
 {
     const char *base = environment_value("XDG_CONFIG_HOME"), *home = environment_value("HOME");
     if (base)
@@ -126,7 +126,7 @@ static void list_folders(struct words *folders)
 
 void config_read_usual_files(struct config *config)
 {
-    struct words folders = {0};
+    struct word_list folders = {0};
     list_folders(&folders);
     for (size_t index = folders.count; index-- > 0;) {
         struct error error;
@@ -139,9 +139,9 @@ void config_read_usual_files(struct config *config)
     words_deinit(&folders);
 }
 
-void config_list_names(enum layer layer, struct words *names)
+void config_list_names(enum layer layer, struct word_list *names)
 {
-    struct words folders = {0};
+    struct word_list folders = {0};
     list_folders(&folders);
     for (const struct embedded_file *file = embedded_files; file->path; file++)
         if (starts_with(file->path, layers[layer].folder))
@@ -158,11 +158,11 @@ void config_list_names(enum layer layer, struct words *names)
 /* NULL if there is none. */
 static char *find_own_file(enum layer layer, const char *name)
 {
-    struct words folders = {0};
+    struct word_list folders = {0};
     char *found = NULL;
     list_folders(&folders);
     array_each (folder, &folders) {
-        struct words files = {0};
+        struct word_list files = {0};
         char *path = format_text("%s/%s", *folder, layers[layer].folder);
         words_add_files(&files, path, "");
         for (int exact = 1; exact >= 0; exact--)
@@ -193,7 +193,7 @@ static bool find_script(const struct config *config, enum layer layer, const cha
             return true;
         }
     }
-    struct words names = {0};
+    struct word_list names = {0};
     config_list_names(layer, &names);
     error_set(error, "'%s' is not a %s:", name, layers[layer].kind);
     array_each (known, &names)

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool editor_words_init(struct words *words, const char *path, int line, struct error *error)
+bool editor_words_init(struct word_list *words, const char *path, int line, struct error *error)
 {
     const char *variable = environment_value("VISUAL") ? "VISUAL" : "EDITOR";
     const char *command = environment_value(variable);
@@ -27,7 +27,7 @@ bool editor_words_init(struct words *words, const char *path, int line, struct e
     return true;
 }
 
-bool editor_start(const struct words *words, int terminal_fd, pid_t *pid, struct error *error)
+bool editor_start(const struct word_list *words, int terminal_fd, pid_t *pid, struct error *error)
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t files;

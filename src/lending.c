@@ -77,7 +77,7 @@ static int wait_for_editor(struct workbench *workbench, pid_t pid)
     return status;
 }
 
-static void run_editor(struct workbench *workbench, const struct words *words)
+static void run_editor(struct workbench *workbench, const struct word_list *words)
 {
     /* What the keyboard sends meanwhile is meant for the editor. */
     static const int from_keyboard[] = {SIGINT, SIGQUIT, SIGTSTP};
@@ -101,7 +101,7 @@ static void run_editor(struct workbench *workbench, const struct words *words)
 
 void workbench_edit(struct workbench *workbench, const char *path, int line)
 {
-    struct words words;
+    struct word_list words;
     if (editor_words_init(&words, path, line, &workbench->message))
         run_editor(workbench, &words);
     words_deinit(&words);

@@ -59,7 +59,7 @@ void prompt_deinit(struct prompt *prompt)
 
 static void remember(struct prompt *prompt)
 {
-    struct words *history = &prompt->histories[prompt->kind];
+    struct word_list *history = &prompt->histories[prompt->kind];
     char *line = prompt_text(prompt);
     if (*line && (!history->count || strcmp(history->items[history->count - 1], line) != 0))
         words_add(history, line);
@@ -72,7 +72,7 @@ static void remember(struct prompt *prompt)
 
 static void recall(struct prompt *prompt, bool is_older)
 {
-    const struct words *history = &prompt->histories[prompt->kind];
+    const struct word_list *history = &prompt->histories[prompt->kind];
     if (prompt->recalled == (is_older ? 0 : history->count))
         return;
     if (prompt->recalled == history->count) {
@@ -95,12 +95,12 @@ static void type_candidate(struct prompt *prompt, const char *candidate, size_t 
 
 static void step_candidate(struct prompt *prompt)
 {
-    const struct words *candidates = &prompt->completion.candidates;
+    const struct word_list *candidates = &prompt->completion.candidates;
     const char *candidate = candidates->items[prompt->next_candidate++ % candidates->count];
     type_candidate(prompt, candidate, strlen(candidate), "");
 }
 
-static size_t common_length(const struct words *words)
+static size_t common_length(const struct word_list *words)
 {
     const char *first = words->items[0];
     size_t length = strlen(first);
@@ -114,7 +114,7 @@ static size_t common_length(const struct words *words)
 
 void prompt_complete(struct prompt *prompt, struct completion *completion)
 {
-    const struct words *candidates = &prompt->completion.candidates;
+    const struct word_list *candidates = &prompt->completion.candidates;
     prompt->completion = *completion;
     prompt->completed_line = prompt_text(prompt);
     prompt->next_candidate = 0;

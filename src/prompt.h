@@ -18,7 +18,7 @@ enum prompt_kind {
 
 struct completion {
     size_t start; /* the byte of the line from which a candidate replaces it */
-    struct words candidates;
+    struct word_list candidates;
 };
 
 struct prompt {
@@ -27,7 +27,7 @@ struct prompt {
     wchar_t text[PROMPT_LENGTH + 1];
     size_t length, cursor;
 
-    struct words histories[PROMPT_KINDS];
+    struct word_list histories[PROMPT_KINDS];
     size_t recalled; /* a place in the history; its length for the line being typed */
     char *draft;     /* that line, while an older one is shown */
 

@@ -5,19 +5,19 @@
 #define QUOTES "\"'"
 enum { MAX_FILES_LISTED = 1000 };
 
-void words_add_owned(struct words *words, char *word)
+void words_add_owned(struct word_list *words, char *word)
 {
     *array_push(words) = word;
     *array_push(words) = NULL;
     words->count--;
 }
 
-void words_add(struct words *words, const char *word)
+void words_add(struct word_list *words, const char *word)
 {
     words_add_owned(words, copy_text(word));
 }
 
-void words_add_files(struct words *words, const char *folder, const char *start)
+void words_add_files(struct word_list *words, const char *folder, const char *start)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -34,9 +34,9 @@ static int compare_words(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-void words_sort_unique(struct words *words)
+void words_sort_unique(struct word_list *words)
 {
-    struct words unique = {0};
+    struct word_list unique = {0};
     array_sort(words, compare_words);
     array_each (word, words)
         if (word == words->items || strcmp(word[-1], *word) != 0)
@@ -70,9 +70,9 @@ static bool copy_word(const char **cursor, char *word, struct error *error)
     return true;
 }
 
-bool words_init(struct words *words, const char *text, struct error *error)
+bool words_init(struct word_list *words, const char *text, struct error *error)
 {
-    *words = (struct words){0};
+    *words = (struct word_list){0};
     char *word = allocate(strlen(text) + 1, 1);
     bool is_valid = true;
     while (is_valid && *(text += strspn(text, BLANKS))) {
@@ -84,7 +84,7 @@ bool words_init(struct words *words, const char *text, struct error *error)
     return is_valid;
 }
 
-void words_deinit(struct words *words)
+void words_deinit(struct word_list *words)
 {
     array_each (word, words)
         free(*word);

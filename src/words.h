@@ -5,7 +5,7 @@
 
 #define BLANKS " \t\r\v\f"
 
-struct words {
+struct word_list {
     char **items; /* with a NULL after the last */
     size_t count, capacity;
 };
@@ -14,14 +14,14 @@ struct words {
  * Quotes of either kind keep blanks in a word; a lone quote is a word itself, so that it can name
  * a key. The words need their deinit after a failure too.
  */
-bool words_init(struct words *words, const char *text, struct error *error);
-void words_add(struct words *words, const char *word);
+bool words_init(struct word_list *words, const char *text, struct error *error);
+void words_add(struct word_list *words, const char *word);
 /* Takes over `word`. */
-void words_add_owned(struct words *words, char *word);
+void words_add_owned(struct word_list *words, char *word);
 /* The names in a folder that start so, a folder's with a slash; hidden ones only if asked for. */
-void words_add_files(struct words *words, const char *folder, const char *start);
-void words_sort_unique(struct words *words);
-void words_deinit(struct words *words);
+void words_add_files(struct word_list *words, const char *folder, const char *start);
+void words_sort_unique(struct word_list *words);
+void words_deinit(struct word_list *words);
 
 /* Cuts blanks off both ends, in place. */
 char *trim(char *text);

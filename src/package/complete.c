@@ -16,7 +16,7 @@ static void suggest(const char *typed, const char *word, const char *meaning)
     free(about);
 }
 
-static void suggest_words(const char *typed, struct words *words)
+static void suggest_words(const char *typed, struct word_list *words)
 {
     array_each (word, words)
         suggest(typed, *word, NULL);
@@ -25,14 +25,14 @@ static void suggest_words(const char *typed, struct words *words)
 
 static void suggest_keymaps(const char *typed)
 {
-    struct words names = {0};
+    struct word_list names = {0};
     config_list_names(LAYER_KEYMAP, &names);
     suggest_words(typed, &names);
 }
 
 static void suggest_themes(const char *typed)
 {
-    struct words names = {0};
+    struct word_list names = {0};
     config_list_names(LAYER_THEME, &names);
     suggest_words(typed, &names);
 }
@@ -106,7 +106,7 @@ static void complete_value(const struct flag *flag, const char *word, const char
     printf("%s %.*s\n", is_file ? "files" : other, (int)(value - word), word);
     if (!choice)
         return;
-    struct words words;
+    struct word_list words;
     struct error unused;
     words_init(&words, choice->words, &unused);
     suggest_words(value, &words);

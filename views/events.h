@@ -27,6 +27,11 @@ struct events_pane {
     struct syntax_error fault;
     struct event_results draft;
     struct unfolding draft_unfolding;
+
+    /* The switch that was warned of last; asking for it again makes it. */
+    char warned_spec[MAX_SPEC_LENGTH + 1], rate_text[16];
+    uint32_t warned_rate;
+    uint64_t warned_until;
 };
 
 void events_pane_deinit(struct events_pane *pane);
@@ -35,7 +40,10 @@ struct scene;
 struct view;
 extern const struct view event_browser_view, event_spec_view;
 
-/* These start the live recording anew. The spec "default" is the machine's own choice. */
+/*
+ * These start the live recording anew; one that has samples, only when asked twice. The spec
+ * "default" is the machine's own choice.
+ */
 bool events_switch_to(struct scene *scene, const char *spec, struct error *error);
 bool events_set_rate(struct scene *scene, const char *text, struct error *error);
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 enum { MAX_RATE = 100000 };
+#define RATE_LABEL "Rate in Hz, for a new recording"
+#define TIME_TO_CONFIRM (120 * SECOND)
 
 static void unfolding_deinit(struct unfolding *unfolding)
 {
@@ -55,6 +57,17 @@ static void try_draft(struct scene *scene)
     pane->draft.reason = scene->message;
 }
 
+static bool is_confirmed(struct events_pane *pane, const struct capture_options *options)
+{
+    uint64_t now = monotonic_now();
+    bool is_repeated = now < pane->warned_until && pane->warned_rate == options->rate &&
+                       strcmp(pane->warned_spec, options->events.spec) == 0;
+    memcpy(pane->warned_spec, options->events.spec, sizeof(pane->warned_spec));
+    pane->warned_rate = options->rate;
+    pane->warned_until = is_repeated ? 0 : now + TIME_TO_CONFIRM;
+    return is_repeated;
+}
+
 /* The recording so far ends only if the new one can start. */
 static bool restart_with(struct scene *scene, const struct capture_options *options,
                          struct error *error)
@@ -65,6 +78,8 @@ static bool restart_with(struct scene *scene, const struct capture_options *opti
         return fail(error, "only a live recording that is running can change its event or rate");
     if (!capture_can_start(options, error))
         return false;
+    if (capture_status(capture).samples && !is_confirmed(&scene->events, options))
+        return fail(error, "This drops the recording so far. Repeat it to go on, or :save first");
     *scene->capture = *options;
     scene->restarts_capture = true;
     unfolding_deinit(&scene->events.unfolding);
@@ -104,7 +119,7 @@ bool act_on_events(struct scene *scene, const char *spec, enum action action)
         scene->view_to_open = &event_browser_view;
     } else if (action == ACTION_SET_RATE) {
         pane->asks_rate = true;
-        scene->asks_text = "Rate in Hz, for a new recording";
+        scene->asks_text = RATE_LABEL;
     } else if (action == ACTION_USE_EVENT && spec) {
         if (events_switch_to(scene, spec, &scene->message))
             scene->view_to_open = &events_view;
@@ -124,12 +139,25 @@ bool act_on_events(struct scene *scene, const char *spec, enum action action)
     return true;
 }
 
+static void enter_rate(struct scene *scene, const char *text)
+{
+    struct events_pane *pane = &scene->events;
+    uint64_t warned_until = pane->warned_until;
+    if (events_set_rate(scene, text, &scene->message) || pane->warned_until == warned_until)
+        return;
+    snprintf(pane->rate_text, sizeof(pane->rate_text), "%u", pane->warned_rate);
+    scene->asks_text = RATE_LABEL;
+    scene->first_text = pane->rate_text;
+    error_set(&scene->message,
+              "This drops the recording so far. Enter goes on; Esc, to :save first");
+}
+
 void type_about_events(struct scene *scene, const char *text, bool is_entered)
 {
     if (text && !scene->events.asks_rate)
         set_draft(scene, text);
     else if (text && is_entered)
-        events_set_rate(scene, text, &scene->message);
+        enter_rate(scene, text);
 }
 
 static void fill_rows(const struct scene *scene, struct table *table)

@@ -19,9 +19,9 @@ static void tell_outcome(struct capture *capture, const struct capture_status *s
     else if (!status->samples && !status->is_undersampled)
         tell("there are no samples. Record for a second or more while the target is under load.");
     if (status->lost)
-        tell("%" PRIu64
-             " samples or other records were lost. Lower the rate with -F, or raise `ulimit -l`.",
-             status->lost);
+        tell("%" PRIu64 " samples or other records were lost. %s, or raise `ulimit -l`.",
+             status->lost,
+             status->has_dear_events ? "Lengthen the period with -c" : "Lower the rate with -F");
     tell("wrote %s: %" PRIu64
          " sample%s in %.1f s, %.0f KiB, at an estimated cost of %.1f%% to the target.",
          strcmp(path, "-") == 0 ? "standard output" : path, status->samples,

@@ -272,8 +272,11 @@ static int open_event(struct negotiation *negotiation, struct event_request *req
             return fd;
         if (mend(negotiation, request, cause, kernel_size))
             continue;
-        bool is_about_branches =
-            cause == EOPNOTSUPP && lacks_branches(negotiation, request, leader);
+        /* Zen 3 answers EINVAL to call stacks, where others say EOPNOTSUPP. */
+        bool refuses_call_stacks =
+            cause == EINVAL && !best && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+        bool is_about_branches = (cause == EOPNOTSUPP || refuses_call_stacks) &&
+                                 lacks_branches(negotiation, request, leader);
         if (is_about_branches && apply_lessons(negotiation, request) &&
             conclude(negotiation, "takes call chains from the stack instead"))
             continue;

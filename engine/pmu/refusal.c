@@ -31,9 +31,8 @@ static const char *explain_invalid(const struct negotiation *negotiation, const 
                       : "its PMU serves whole CPUs only, which needs privilege";
     }
     if (attr->type == PERF_TYPE_BREAKPOINT)
-        return "the CPU cannot watch that: the address has to be a multiple of the length, which "
-               "is "
-               "1, 2, 4 or 8, and x86 cannot watch reads alone";
+        return "the CPU cannot watch that: the address has to be a multiple of the length, "
+               "which is 1, 2, 4 or 8, and x86 cannot watch reads alone";
     if (attr->branch_sample_type)
         return "the PMU takes no such branch records with this event";
     if (request->is_member)

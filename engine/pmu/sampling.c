@@ -137,8 +137,9 @@ void ask_for_stack_chains(struct event_request *request, uint32_t stack_size)
 
 static void ask_for_chains(enum call_graph call_graph, struct event_request *request)
 {
+    /* IBS has no branch records, though older kernels do not say so. */
     if (call_graph == CALL_GRAPH_LBR && !request->attr.branch_sample_type &&
-        request->attr.type != PERF_TYPE_SOFTWARE)
+        request->attr.type != PERF_TYPE_SOFTWARE && !starts_with(request->pmu, "ibs_"))
         ask_for_branch_call_stacks(request);
     else if (call_graph != CALL_GRAPH_NONE)
         ask_for_stack_chains(request, call_graph == CALL_GRAPH_FP ? 0 : LARGEST_STACK);
@@ -182,6 +183,12 @@ struct event_request tracker_request(const struct event_request *timer)
     return tracker;
 }
 
+static bool is_counted_by_kernel(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT ||
+           (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_TASK_CLOCK);
+}
+
 static void shape(const struct capture_options *options, struct event_request *request)
 {
     const struct event_options *events = &options->events;
@@ -191,6 +198,9 @@ static void shape(const struct capture_options *options, struct event_request *r
     attr->sample_id_all = attr->use_clockid = 1;
     attr->clockid = CLOCK_MONOTONIC;
     set_period(options, attr);
+    /* Asked for the period of an event that it counts itself, the kernel samples every one. */
+    if (is_counted_by_kernel(attr) && !attr->freq && attr->sample_period > 1)
+        attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 
     if (!request->has_own_levels && events->only_kernel)
         attr->exclude_user = 1;

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define WALKED_SIZE (64 * MIB) /* more than most caches hold, so that loads are slow */
-#define TRIAL_TIME SECOND
+#define TRIAL_TIME (400 * MILLISECOND)
 enum { STEPS_PER_LOOK = 20000, RING_PAGES = 4 };
 
 struct probe {
@@ -110,10 +110,12 @@ static bool open_probes(struct bench *bench, const struct event_reports *reports
 static void await_sample(struct bench *bench, struct trial *trial)
 {
     const struct probe *proof = NULL;
-    for (uint64_t end = own_cpu_time() + TRIAL_TIME; !proof && own_cpu_time() < end;) {
+    /* A watchpoint reports at once or never. */
+    uint64_t end = own_cpu_time() + (bench->kind == TRIAL_WATCHPOINTS ? 0 : TRIAL_TIME);
+    do {
         work(bench);
         proof = look_for_proof(bench);
-    }
+    } while (!proof && own_cpu_time() < end);
     trial->works = proof;
     if (proof) {
         error_set(&trial->outcome, "%s",

@@ -2,6 +2,8 @@
 #include "engine/record/host.h"
 #include "engine/record/live.h"
 
+enum { MOST_MS_TO_PAUSE = 2000 };
+
 static void note_earlier_children(struct capture *capture)
 {
     char list[128];
@@ -52,11 +54,15 @@ static enum capture_state start(struct capture *capture, const char *path)
         return CAPTURE_FAILED;
 
     status->started = monotonic_now();
-    if (!sampler_prepare(sampler, roster_thread_count(&capture->roster), options, error) ||
-        !sampler_open(sampler, error) || !roster_attach_all(&capture->roster, sampler, error))
+    if (!sampler_prepare(sampler, roster_thread_count(&capture->roster), options, error))
         return CAPTURE_REFUSED;
-    pacer_init(&capture->pacer, sampler->plan.rate * (uint32_t)sampler->limits.streams,
-               status->started);
+    /* Nothing paces them before the thread runs, but a command's first moments are not to be
+     * missed. */
+    sampler->enabled =
+        !sampler->lineup.has_unknown_rate || (options->target.command && !options->predecessor);
+    if (!sampler_open(sampler, error) || !roster_attach_all(&capture->roster, sampler, error))
+        return CAPTURE_REFUSED;
+    pacer_init(&capture->pacer, sampler_known_rate(sampler), monotonic_now());
     refiner_init(&capture->refiner, capture->info, options, &sampler->lineup, path != NULL,
                  status->started);
     if (options->target.pids.count) {
@@ -91,6 +97,7 @@ static struct capture *capture_create(const struct capture_options *options, con
         .status = {.command_status = -1, .duty = 1},
         .wake = doorbell_open(),
         .ended = doorbell_open(),
+        .paused = doorbell_open(),
         .probing = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -158,6 +165,7 @@ void capture_destroy(struct capture *capture)
     info_deinit(&capture->own_info);
     close_if_open(&capture->wake);
     close_if_open(&capture->ended);
+    close_if_open(&capture->paused);
     notes_deinit(&capture->notes);
     notes_deinit(&capture->own_notes);
     array_free(&capture->output);
@@ -174,7 +182,13 @@ void capture_watch(struct capture *capture, uint32_t pid, uint64_t address)
 
 void capture_pause(struct capture *capture, bool paused)
 {
+    capture->pausing = false;
     (paused ? pthread_mutex_lock : pthread_mutex_unlock)(&capture->probing);
+    if (paused && capture->sampler.lineup.has_unknown_rate) {
+        capture->pausing = true;
+        doorbell_ring(capture->wake);
+        doorbell_wait(capture->paused, capture->ended, MOST_MS_TO_PAUSE);
+    }
 }
 
 void capture_count_metrics(struct capture *capture, bool counts)

@@ -2,6 +2,7 @@
 #include "engine/record/capture_state.h"
 
 #define DRAIN_INTERVAL (50 * MILLISECOND)
+#define TOLL_INTERVAL (5 * MILLISECOND)
 #define FLUSH_SIZE (64 * KIB)
 #define CENSUS_INTERVAL (200 * MILLISECOND)
 #define SECONDS_TO_FALL_BACK 0.5
@@ -65,10 +66,8 @@ static void refine_ready_records(struct capture *capture)
     for (const uint8_t *bytes; (bytes = order_pop(&capture->order));) {
         struct raw_record raw = raw_record_at(bytes, false);
         struct record record;
-        capture->taken_samples += raw.type == PERF_RECORD_SAMPLE;
         if (!sampler_parse(&capture->sampler, &raw, &record))
             continue;
-        capture->taken_samples += record.type == PERF_RECORD_LOST ? record.lost.count : 0;
         capture->memory_samples += record.type == PERF_RECORD_SAMPLE &&
                                    (record.sample.event->attr.sample_type & PERF_SAMPLE_DATA_SRC);
         bool is_about_sampling =
@@ -115,29 +114,41 @@ static void fall_back_if_silent(struct capture *capture, double busy_seconds)
     detach(capture); /* which brings out the samples that were still on their way */
     if (!capture->memory_samples && !sampler_fall_back(sampler, &capture->status.error))
         capture->status.state = CAPTURE_FAILED;
-    pacer_set_rate(&capture->pacer, sampler->plan.rate * sampler->limits.streams);
+    pacer_set_rate(&capture->pacer, sampler_known_rate(sampler));
     if (!was_detached)
         attach_again(capture);
     sampler_enable(sampler, capture->pacer.sampling);
     start_prober(capture);
 }
 
-static void keep_within_cap(struct capture *capture, uint64_t now)
+static void take_toll(struct capture *capture)
 {
-    const struct lineup *lineup = &capture->sampler.lineup;
-    bool has_fixed_period = false;
-    array_each (request, &lineup->sampled)
-        has_fixed_period |= !request->attr.freq;
-    if (has_fixed_period)
-        pacer_measure(&capture->pacer, capture->taken_samples,
-                      capture->roster.everyone ? (double)capture->sampler.cpus.count
-                                               : capture->roster.busy_cpus,
-                      now);
-    if (capture->pacer.flood > 1)
-        notes_add(&capture->own_notes,
-                  "The events fire more than %d times a second, so they are sampled in bursts. "
-                  "Lengthen their period.",
-                  MAX_SAMPLES_PER_SECOND);
+    struct sampler *sampler = &capture->sampler;
+    sampler_drain(sampler, &capture->order);
+    pacer_charge(&capture->pacer, sampler->toll,
+                 capture->roster.everyone ? (double)sampler->cpus.count : capture->roster.busy_cpus,
+                 monotonic_now());
+    sampler->toll = (struct toll){0};
+    if (!capture->pacer.is_overdrawn)
+        return;
+    capture->status.has_dear_events = true;
+    notes_add(
+        &capture->own_notes,
+        "These events would slow the target down, so they are sampled in bursts. %s",
+        sampler->lineup.has_uncounted_hits
+            ? "Each hit of a watchpoint stops its thread. Hits in kernel code cannot be counted "
+              "without sudo or with :u, so the target's system time is taken for those."
+            : "A longer period helps, but each hit of a breakpoint stops its thread.");
+}
+
+/* Nothing paces the events while linescope is stopped. */
+static void sit_out_pause(struct capture *capture)
+{
+    sampler_enable(&capture->sampler, false);
+    doorbell_ring(capture->paused);
+    pthread_mutex_lock(&capture->probing);
+    pthread_mutex_unlock(&capture->probing);
+    sampler_enable(&capture->sampler, capture->pacer.sampling);
 }
 
 /* Gives the time of the next one, which keeps the cost low for targets with many threads. */
@@ -148,7 +159,10 @@ static uint64_t take_census(struct capture *capture)
     roster_take_census(&capture->roster, &capture->sampler);
     pacer_set_target(&capture->pacer, capture->roster.switch_rate,
                      capture->roster.switch_counts.count);
-    keep_within_cap(capture, start);
+    if (capture->sampler.lineup.has_uncounted_hits)
+        pacer_charge_system_time(
+            &capture->pacer, capture->roster.everyone ? UINT64_MAX : capture->roster.system_time,
+            monotonic_now());
     uint64_t interval = MIN(start - capture->status.started + DRAIN_INTERVAL, CENSUS_INTERVAL);
     double sampled_seconds =
         (double)capture->roster.user_time / SECOND * pacer_duty(&capture->pacer);
@@ -245,25 +259,34 @@ void *capture_run(void *argument)
 {
     struct capture *capture = argument;
     uint64_t next_drain = 0, next_census = 0;
+    bool takes_toll = capture->sampler.lineup.has_unknown_rate;
     start_prober(capture);
+    if (!capture->sampler.enabled)
+        sampler_enable(&capture->sampler, true);
     while (capture->status.state == CAPTURE_RUNNING) {
+        if (capture->pausing)
+            sit_out_pause(capture);
+        if (takes_toll)
+            take_toll(capture);
         uint64_t now = monotonic_now();
+        /* This goes first, as refining takes a while. */
+        if (now >= pacer_next_change(&capture->pacer))
+            start_or_end_burst(capture);
         if (now >= next_drain) {
             if (now >= next_census)
                 next_census = take_census(capture);
             sampler_drain(&capture->sampler, &capture->order);
             order_end_round(&capture->order);
+            ring_layout_age(&capture->sampler.layout);
             refine_ready_records(capture);
             meter_update(&capture->meter, &capture->roster, &capture->sampler.cpus);
             next_drain = now + DRAIN_INTERVAL;
         }
-        if (now >= pacer_next_change(&capture->pacer))
-            start_or_end_burst(capture);
         if (now >= next_probe(capture))
             probe(capture);
         capture->refiner.duty = capture->status.duty = pacer_duty(&capture->pacer);
         capture->status.cost =
-            pacer_cost(&capture->pacer) +
+            pacer_cost(&capture->pacer, monotonic_now()) +
             (double)capture->refiner.prober.cost / (double)MAX(capture->status.elapsed, SECOND);
         check_for_end(capture, now);
         if (capture->status.state != CAPTURE_RUNNING)
@@ -272,6 +295,8 @@ void *capture_run(void *argument)
         uint64_t wake_at =
             MIN(MIN(next_drain, next_probe(capture)), pacer_next_change(&capture->pacer));
         now = monotonic_now();
+        if (takes_toll && capture->pacer.sampling)
+            wake_at = MIN(wake_at, now + TOLL_INTERVAL);
         doorbell_wait(capture->wake, capture->launch.output_fd,
                       wake_at > now ? (int)((wake_at - now) / MILLISECOND) + 1 : 0);
     }

@@ -19,13 +19,13 @@ struct capture {
     struct capture_status status;
     double expected_samples; /* of the timer, by the target's CPU time */
     double silent_time;      /* seconds of that time in which the memory events gave nothing */
-    uint64_t taken_samples, memory_samples; /* of any process */
+    uint64_t memory_samples; /* of any process */
     struct notes own_notes;
 
     pthread_t thread;
     bool thread_runs;
-    int wake, ended;
-    atomic_bool stopping, hands_over;
+    int wake, ended, paused;
+    atomic_bool stopping, hands_over, pausing;
 
     pthread_mutex_t probing; /* held while breakpoints may be armed, or must not be */
 

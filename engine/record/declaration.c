@@ -43,6 +43,7 @@ void declaration_init(struct declaration *declaration, struct recording_info *in
     array_push(&declaration->events);
     array_each (request, &lineup->sampled) {
         struct perf_event_attr attr = as_saved(request->attr);
+        attr.sample_type |= PERF_SAMPLE_PERIOD; /* which bursts stretch */
         attr.exclude_user |= request->drops_user;
         attr.exclude_kernel |= request->drops_kernel;
         declaration->sees_kernel |= !attr.exclude_kernel;

@@ -2,6 +2,8 @@
 
 #include "engine/pmu/pmu.h"
 
+#include <linux/hw_breakpoint.h>
+
 static bool is_recordable(const struct event_request *request, struct error *error)
 {
     static const char *const tracers[] = {"arm_spe", "intel_pt", "intel_bts", "cs_etm"};
@@ -142,8 +144,14 @@ static bool add_group(struct lineup *lineup, size_t leader, const struct plan *p
     if (!negotiate_fitted(lineup, &requests->items[leader], group_size(requests, leader), plan,
                           reason))
         return false;
-    slice_each (report, reports->items + first, reports->count - first)
+    slice_each (report, reports->items + first, reports->count - first) {
+        const struct perf_event_attr *attr = &report->granted.attr;
+        bool is_breakpoint = attr->type == PERF_TYPE_BREAKPOINT;
+        lineup->has_unknown_rate |= is_breakpoint || !attr->freq;
+        lineup->has_uncounted_hits |=
+            is_breakpoint && attr->bp_type != HW_BREAKPOINT_X && attr->exclude_kernel;
         *array_push(&lineup->sampled) = report->granted;
+    }
     return true;
 }
 

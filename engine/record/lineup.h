@@ -10,8 +10,10 @@ struct lineup {
     struct event_request timer;    /* as granted; it tracks threads and mappings too */
     struct event_requests sampled; /* as granted, apart from the timer */
     bool is_negotiated, uses_timer;
-    size_t optional_count;  /* the first of `sampled` give way to the timer if they stay silent */
-    size_t abandoned_count; /* the first of `sampled` have done so */
+    bool has_unknown_rate;   /* a fixed period or a breakpoint, whose cost has to be measured */
+    bool has_uncounted_hits; /* a watchpoint that leaves kernel code out traps there all the same */
+    size_t optional_count;   /* the first of `sampled` give way to the timer if they stay silent */
+    size_t abandoned_count;  /* the first of `sampled` have done so */
     struct negotiation negotiation;
     struct event_results results; /* but for the attempts, which the negotiation has */
     struct notes notes;

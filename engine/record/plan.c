@@ -1,13 +1,5 @@
 #include "engine/record/plan.h"
 
-/* What a sample and a context switch cost in a VM, where timers are dearest; doc/evidence.md. */
-#define SECONDS_PER_SAMPLE 27e-6
-#define SECONDS_PER_SWITCH 14e-6
-#define SECONDS_PER_IDLE_SWITCH 1.2e-6 /* with events that are open but take no samples */
-#define SWITCH_BUDGET 0.01
-#define DUTY_TO_DETACH 0.25
-#define BURST_LENGTH (30 * MILLISECOND)
-
 enum {
     DESCRIPTORS_FOR_UNWINDING = 128,
     MAX_THREADS_TO_REOPEN = 128,
@@ -84,76 +76,4 @@ struct plan plan_capture(const struct plan_input *input)
         plan.ring_pages /= 2;
     plan.stack_size = input->copies_stacks ? stack_size_for(&plan, cpus, streams) : 0;
     return plan;
-}
-
-void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now)
-{
-    *pacer = (struct pacer){.sampling = true, .since = now};
-    pacer_set_rate(pacer, rate);
-}
-
-void pacer_set_rate(struct pacer *pacer, size_t rate)
-{
-    pacer->sample_load = (double)rate * SECONDS_PER_SAMPLE;
-}
-
-void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads)
-{
-    pacer->threads = threads;
-    pacer->switch_load = MIN(switches_per_second * SECONDS_PER_SWITCH, 1.0);
-}
-
-void pacer_measure(struct pacer *pacer, uint64_t samples, double busy_cpus, uint64_t now)
-{
-    uint64_t time = pacer->sampling_time + (pacer->sampling ? now - pacer->since : 0);
-    if (time < pacer->measured_time + 3 * BURST_LENGTH)
-        return;
-    double rate = (double)(samples - pacer->measured_samples) * SECOND /
-                  (double)(time - pacer->measured_time);
-    pacer->flood = rate / MAX_SAMPLES_PER_SECOND;
-    pacer->sample_load = MIN(rate * SECONDS_PER_SAMPLE / MAX(busy_cpus, 1.0), 1.0);
-    pacer->measured_time = time;
-    pacer->measured_samples = samples;
-}
-
-static double duty_for_switches(const struct pacer *pacer)
-{
-    return pacer->switch_load > SWITCH_BUDGET ? SWITCH_BUDGET / pacer->switch_load : 1;
-}
-
-double pacer_duty(const struct pacer *pacer)
-{
-    return MIN(duty_for_switches(pacer), 1 / MAX(pacer->flood, 1.0));
-}
-
-bool pacer_detaches(const struct pacer *pacer)
-{
-    return duty_for_switches(pacer) < DUTY_TO_DETACH && pacer->threads <= MAX_THREADS_TO_REOPEN;
-}
-
-double pacer_cost(const struct pacer *pacer)
-{
-    double duty = pacer_duty(pacer);
-    double idle_load = pacer_detaches(pacer)
-                           ? 0
-                           : pacer->switch_load * (SECONDS_PER_IDLE_SWITCH / SECONDS_PER_SWITCH);
-    return duty * (pacer->sample_load + pacer->switch_load) + (1 - duty) * idle_load;
-}
-
-uint64_t pacer_next_change(const struct pacer *pacer)
-{
-    double duty = pacer_duty(pacer);
-    /* Bursts of uneven length do not keep step with a periodic target. */
-    uint64_t burst = BURST_LENGTH + pacer->bursts * 7 % 11 * MILLISECOND;
-    if (pacer->sampling)
-        return duty < 1 ? pacer->since + burst : UINT64_MAX;
-    return pacer->since + (uint64_t)((double)burst * (1 / duty - 1));
-}
-
-void pacer_change(struct pacer *pacer, uint64_t now)
-{
-    pacer->sampling_time += pacer->sampling ? now - pacer->since : 0;
-    pacer->sampling = !pacer->sampling;
-    pacer->bursts += pacer->sampling;
-    pacer->since = now;
 }

@@ -38,31 +38,3 @@ struct plan {
 };
 
 struct plan plan_capture(const struct plan_input *input);
-
-/*
- * Sampling in bursts keeps the cost of per-thread events at context switches within a budget, and
- * events with a fixed period within the cap on samples.
- */
-struct pacer {
-    double sample_load, switch_load; /* parts of the target's time, while sampling */
-    double flood;                    /* samples while sampling, as a multiple of the cap */
-    size_t threads;
-    bool sampling;
-    uint64_t since, bursts;
-    uint64_t sampling_time; /* before `since` */
-    uint64_t measured_time, measured_samples;
-};
-
-void pacer_init(struct pacer *pacer, uint32_t rate, uint64_t now);
-/* Samples a second on one CPU, of all events together. */
-void pacer_set_rate(struct pacer *pacer, size_t rate);
-void pacer_set_target(struct pacer *pacer, double switches_per_second, size_t threads);
-/* For events whose rate nobody knows in advance. `samples` counts from the start. */
-void pacer_measure(struct pacer *pacer, uint64_t samples, double busy_cpus, uint64_t now);
-/* Whether to close the events between bursts, since even idle ones cost at each switch. */
-bool pacer_detaches(const struct pacer *pacer);
-double pacer_duty(const struct pacer *pacer);
-double pacer_cost(const struct pacer *pacer);
-/* When sampling is next to be switched on or off; UINT64_MAX for never. */
-uint64_t pacer_next_change(const struct pacer *pacer);
-void pacer_change(struct pacer *pacer, uint64_t now);

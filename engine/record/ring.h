@@ -11,4 +11,5 @@ struct ring {
 /* `pages` is a power of two. Sets errno on failure. */
 bool ring_init(struct ring *ring, int fd, size_t pages);
 void ring_deinit(struct ring *ring);
-void ring_drain(struct ring *ring, const struct recording_info *layout, struct order *order);
+/* Gives the number of samples that it held or lost. */
+uint64_t ring_drain(struct ring *ring, const struct recording_info *layout, struct order *order);

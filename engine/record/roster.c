@@ -227,6 +227,7 @@ static void count_switches(const struct roster *roster, uint32_t pid, struct sam
 static void derive_rates(struct roster *roster, const struct census *census, double elapsed)
 {
     roster->user_time = census->user_time;
+    roster->system_time = census->system_time;
     roster->user_cpus = (double)census->user_time / elapsed;
     roster->busy_cpus = (double)(census->user_time + census->system_time) / elapsed;
     /* Two threads that hand work to each other feel both their switches, however busy others are.

@@ -16,7 +16,7 @@ struct roster {
     uint64_t census_time;
     struct map cpu_times, switch_counts; /* at the last census, by pid and by tid */
     double busy_cpus, user_cpus;         /* negative until measured */
-    uint64_t user_time;                  /* since the census before */
+    uint64_t user_time, system_time;     /* since the census before */
     bool is_stopped;
     double switch_rate; /* per second, as the worst-hit work feels it */
 };

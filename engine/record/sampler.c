@@ -209,6 +209,13 @@ bool sampler_attach(struct sampler *sampler, uint32_t pid, uint32_t tid, struct 
     return true;
 }
 
+uint32_t sampler_known_rate(const struct sampler *sampler)
+{
+    return sampler->lineup.has_unknown_rate
+               ? 0
+               : sampler->plan.rate * (uint32_t)sampler->limits.streams;
+}
+
 void sampler_enable(struct sampler *sampler, bool enabled)
 {
     sampler->enabled = enabled;
@@ -219,8 +226,7 @@ void sampler_enable(struct sampler *sampler, bool enabled)
 void sampler_drain(struct sampler *sampler, struct order *order)
 {
     array_each (source, &sampler->sources)
-        source_drain(source, &sampler->layout, order);
-    ring_layout_age(&sampler->layout);
+        source_drain(source, &sampler->layout, order, &sampler->toll);
 }
 
 bool sampler_parse(const struct sampler *sampler, const struct raw_record *raw,
@@ -261,7 +267,7 @@ void sampler_release_exited(struct sampler *sampler, struct order *order)
     for (size_t index = 0; index < count; index++) {
         struct source *source = &sampler->sources.items[index];
         if (states[index].revents & POLLHUP) {
-            source_drain(source, &sampler->layout, order);
+            source_drain(source, &sampler->layout, order, &sampler->toll);
             id_list_remove(&sampler->attached_tids, (uint32_t)source->tid);
             source_close(source, &sampler->layout);
         } else {

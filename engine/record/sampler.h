@@ -12,6 +12,7 @@ struct sampler {
     const struct id_list *sampled_cpus; /* empty for all */
     ARRAY(struct source) sources;       /* those of the CPUs come first */
     struct ring_layout layout;
+    struct toll toll; /* grows with each drain */
     bool enabled;
     bool is_detached; /* no thread is attached, or gets attached, for now */
     struct notes notes;
@@ -26,6 +27,8 @@ bool sampler_prepare(struct sampler *sampler, size_t threads, const struct captu
 bool sampler_open(struct sampler *sampler, struct error *error);
 /* A thread that is attached already, has gone, or exceeds the plan is no failure. */
 bool sampler_attach(struct sampler *sampler, uint32_t pid, uint32_t tid, struct error *error);
+/* Samples a second on one CPU, of all events together; 0 if only measuring tells. */
+uint32_t sampler_known_rate(const struct sampler *sampler);
 void sampler_enable(struct sampler *sampler, bool enabled);
 void sampler_drain(struct sampler *sampler, struct order *order);
 /* False for a record that is damaged, or a sample that the options leave out. */

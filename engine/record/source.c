@@ -4,9 +4,10 @@
 #include "engine/system.h"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 /* A record waits for two rounds to be in order. */
-enum { DRAINS_TO_KEEP_IDS = 4 };
+enum { ROUNDS_TO_KEEP_IDS = 4 };
 
 static bool open_descriptor(struct descriptor *descriptor, const struct source *source,
                             struct ring_layout *layout, struct perf_event_attr *attr, size_t event,
@@ -32,7 +33,8 @@ bool source_open_sampled(struct source *source, struct ring_layout *layout,
     array_each (earlier, &source->sampled)
         leader = request->is_member && earlier->leads ? earlier->fd : leader;
     struct event_request asked = *request;
-    struct descriptor descriptor = {.leads = !request->is_member};
+    struct descriptor descriptor = {.leads = !request->is_member,
+                                    .is_breakpoint = request->attr.type == PERF_TYPE_BREAKPOINT};
     asked.attr.disabled = descriptor.leads;
     if (!open_descriptor(&descriptor, source, layout, &asked.attr, event, leader))
         return false;
@@ -43,7 +45,7 @@ bool source_open_sampled(struct source *source, struct ring_layout *layout,
 static void close_descriptor(struct descriptor *descriptor, struct ring_layout *layout)
 {
     if (descriptor->id)
-        *array_push(&layout->retired) = (struct retired_id){descriptor->id, layout->drains};
+        *array_push(&layout->retired) = (struct retired_id){descriptor->id, layout->rounds};
     descriptor->id = 0;
     close_if_open(&descriptor->fd);
     ring_deinit(&descriptor->ring);
@@ -70,19 +72,28 @@ void source_enable(const struct source *source, bool enabled)
             ioctl(descriptor->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void source_drain(struct source *source, const struct ring_layout *layout, struct order *order)
+void source_drain(struct source *source, const struct ring_layout *layout, struct order *order,
+                  struct toll *toll)
 {
-    ring_drain(&source->tracker.ring, &layout->info, order);
-    array_each (descriptor, &source->sampled)
-        ring_drain(&descriptor->ring, &layout->info, order);
+    toll->samples += ring_drain(&source->tracker.ring, &layout->info, order);
+    array_each (descriptor, &source->sampled) {
+        toll->samples += ring_drain(&descriptor->ring, &layout->info, order);
+        /* Each hit traps, whatever the period. */
+        uint64_t hits;
+        if (descriptor->is_breakpoint &&
+            read(descriptor->fd, &hits, sizeof(hits)) == sizeof(hits)) {
+            toll->breakpoint_hits += hits - MIN(descriptor->hits, hits);
+            descriptor->hits = hits;
+        }
+    }
 }
 
 void ring_layout_age(struct ring_layout *layout)
 {
     size_t kept = 0;
-    layout->drains++;
+    layout->rounds++;
     array_each (retired, &layout->retired) {
-        if (retired->drain + DRAINS_TO_KEEP_IDS < layout->drains)
+        if (retired->round + ROUNDS_TO_KEEP_IDS < layout->rounds)
             map_remove(&layout->info.events_by_id, &retired->id);
         else
             layout->retired.items[kept++] = *retired;

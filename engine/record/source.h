@@ -1,23 +1,26 @@
 /* The descriptors of one thread or CPU, and how to tell their records apart. */
 #pragma once
 
+#include "engine/record/pacer.h"
 #include "engine/record/ring.h"
 
 struct retired_id {
-    uint64_t id, drain;
+    uint64_t id, round;
 };
 
 /* Its first event is the timer or the tracker, and the others are the lineup's sampled ones. */
 struct ring_layout {
     struct recording_info info;
     ARRAY(struct retired_id) retired; /* closed, but their last records may still be on the way */
-    uint64_t drains;
+    uint64_t rounds;
 };
 
 struct descriptor {
     int fd;
     uint64_t id;
-    bool leads;       /* its group, or itself alone */
+    bool leads; /* its group, or itself alone */
+    bool is_breakpoint;
+    uint64_t hits;    /* of that, at the last drain */
     struct ring ring; /* mapped only if it cannot join another's */
 };
 
@@ -40,8 +43,10 @@ bool source_open_sampled(struct source *source, struct ring_layout *layout,
 void source_close_sampled(struct source *source, struct ring_layout *layout);
 void source_close(struct source *source, struct ring_layout *layout);
 void source_enable(const struct source *source, bool enabled);
-void source_drain(struct source *source, const struct ring_layout *layout, struct order *order);
+/* Adds to the toll. */
+void source_drain(struct source *source, const struct ring_layout *layout, struct order *order,
+                  struct toll *toll);
 
-/* After each drain of all sources. */
+/* After each round of the order. */
 void ring_layout_age(struct ring_layout *layout);
 void ring_layout_deinit(struct ring_layout *layout);

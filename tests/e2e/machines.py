@@ -1,6 +1,8 @@
 """The sysfs trees of machines that have a PMU, and a scripted kernel to go with them."""
 import json
 import os
+import re
+import subprocess
 from pathlib import Path
 
 import support
@@ -91,6 +93,14 @@ def write_files(folder, files):
         elif text is not None:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(f"{text}\n")
+
+
+def counters_address(user, process):
+    """Of the words that a running false_atomic fights over."""
+    symbols = subprocess.run(["nm", user.program("false_atomic")], capture_output=True, text=True)
+    with open(f"/proc/{process.pid}/maps") as maps:
+        base = int(maps.readline().partition("-")[0], 16)
+    return base + int(re.search(r"(.+) b counters", symbols.stdout)[1], 16)
 
 
 class Machine:

@@ -1,19 +1,25 @@
 """Software events, breakpoints, metrics, the doctor and the Events view, on the real kernel."""
+import contextlib
+import ctypes
 import errno
 import json
 import os
 import re
+import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from live import is_alive
-from machines import MACHINES, Machine, write_files
+from machines import MACHINES, Machine, counters_address, write_files
 from perfdata import LOST, THROTTLE, Event, Recording
 from support import LINESCOPE, find_perf, notes, report, run
-from terminal import Terminal
+from terminal import Terminal, wait_until
 
 PERF = find_perf()
+PIDFD_GETFD = 438
 
 
 def declared(user, path):
@@ -39,15 +45,60 @@ def test_software_events_are_recorded(user):
         assert set(names) == {"faults:", "minor-faults:"}
 
 
+def test_a_software_event_keeps_its_period(me):
+    each, some = (me.report("-e", "faults", "--count", count, "--", "ls", "/")["totals"]["samples"]
+                  for count in (1, 10))
+    assert 0 < some < each / 4
+
+
+def test_hits_that_give_no_sample_are_paced_too(me):
+    with me.workload("false_atomic") as target:
+        spec = f"mem:{counters_address(me, target)}/8:w/period=1000000000/"
+        result = me.report("-p", target.pid, "--duration", 0.3, "-e", spec)
+    assert result["totals"]["samples"] == 0 and "sampled in bursts" in notes(result)
+
+
 def test_a_breakpoint_is_recorded(user):
     with user.workload("false_atomic") as target:
-        line = user.report("-p", target.pid, "--duration", 0.5)["lines"][0]
-        spec = f"mem:{line['address']}/8:w/period=200/u"
-        result = user.report("-p", target.pid, "--duration", 0.5, "-e", spec)
-        assert result["totals"]["samples"] > 0
+        spec = f"mem:{counters_address(user, target)}/8:w/period=2/u"
+        result = user.report("-p", target.pid, "--duration", 0.3, "-e", spec)
+        assert result["totals"]["samples"] > 0 and "sampled in bursts" in notes(result)
         said = user.run("report", "-p", target.pid, "--duration", 1, "-e", "mem:0x1001/8:w:u",
                         status=1).err
         assert "(EINVAL)" in said and "multiple of the length" in said
+
+
+def counts_of_events(pid):
+    """What each event that the process holds has counted."""
+    libc, counts, pidfd = ctypes.CDLL(None, use_errno=True), [], os.pidfd_open(pid)
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if "perf_event" not in os.readlink(path):
+                continue
+            if (fd := libc.syscall(PIDFD_GETFD, pidfd, int(path.name), 0)) < 0:
+                pytest.skip(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
+            counts.append(os.read(fd, 8))
+            os.close(fd)
+    os.close(pidfd)
+    return counts
+
+
+def test_paced_events_rest_while_linescope_is_suspended(me):
+    with me.workload("false_atomic") as target, Terminal("sh -i") as terminal:
+        terminal.type(f"sh -c 'echo $$ >pid; exec {LINESCOPE} -p {target.pid} "
+                      "-e task-clock/period=100000000/u'\r")
+        terminal.wait_for("live")
+        pid = int(Path(terminal.folder.name, "pid").read_text())
+        try:
+            terminal.press("C-z")
+            terminal.wait_for("Stopped")
+            counts = counts_of_events(pid)
+            time.sleep(0.05)
+            assert counts_of_events(pid) == counts
+            terminal.type("fg\r")
+            wait_until(lambda: counts_of_events(pid) != counts, terminal.screen)
+        finally:
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("flags, period", [
@@ -191,18 +242,34 @@ def test_browsing_and_typing_a_spec(me, recording, tmp_path):
         terminal.wait_for("1 throttled")
 
 
+def wait_for_samples(terminal, event):
+    wait_until(lambda: re.search(rf"{event} +[1-9]\d* sample", terminal.screen()), terminal.screen)
+
+
 def test_switching_keeps_a_launched_command_running(user):
     with Terminal(user.words(user.linescope, "-e", "cpu-clock", "--", user.program("false_atomic")),
                   cwd=user.home) as terminal:
         pid = int(re.search(r"\((\d+)\)", terminal.wait_for("false_atomic (", "counters"))[1])
         terminal.press("4")
         terminal.wait_for("cpu-clock:u", "CPUs, lately")
-        terminal.press("e", "C-u", *"task-clock:u", "Enter", "U")
+        terminal.type("e\x15task-clock:u\rU")
+        terminal.wait_for("drops the recording so far", ":save")
+        terminal.command("event task-clock")
+        terminal.wait_for("drops the recording so far")
+        terminal.press("U")
+        terminal.wait_for("drops the recording so far")
+        terminal.press("U")
         terminal.wait_for("task-clock:u", "dummy:u", "cpus_utilized", without=["cpu-clock:u"])
         terminal.command("event mem:1/8:w")
         terminal.wait_for("does not open", "task-clock:u")
+        wait_for_samples(terminal, "task-clock:u")
         terminal.command("event cpu-clock")
-        terminal.press("F", *"250", "Enter")
+        terminal.wait_for("drops the recording so far", "task-clock:u")
+        terminal.command("event cpu-clock")
+        wait_for_samples(terminal, "cpu-clock:u")
+        terminal.type("F250\r")
+        terminal.wait_for("Enter goes on", ":save", "recording: 250", "sample_period=2004008")
+        terminal.press("Enter")
         terminal.wait_for("sample_period=4000000")
         terminal.press("1")
         terminal.wait_for("counters .produced", f"({pid})")

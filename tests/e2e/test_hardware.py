@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from machines import Machine
+from machines import Machine, counters_address
 from support import find_perf, notes, report, run
 from terminal import Terminal
 
@@ -36,11 +36,7 @@ def fight(me):
     if not {0, 1} <= os.sched_getaffinity(0):
         pytest.skip("the scripted machines have CPUs 0 and 1")
     with me.workload("false_atomic") as process:
-        program = me.program("false_atomic")
-        symbols = subprocess.run(["nm", program], capture_output=True, text=True).stdout
-        with open(f"/proc/{process.pid}/maps") as maps:
-            base = int(maps.readline().partition("-")[0], 16)
-        process.rule = f"address={base + int(re.search(r'(.+) b counters', symbols)[1], 16)}"
+        process.rule = f"address={counters_address(me, process)}"
         process.words = ("-p", process.pid, "--duration", 0.6)
         yield process
 
@@ -133,6 +129,13 @@ def test_without_branch_records_precision_stays(record):
     assert "no LBR call stacks" in machine.said
     assert "no branch records" in record("skylake", "no_branches", "-b", status=1).said
     assert not machine.path.with_suffix(".data.old").exists()
+
+
+def test_amd_takes_call_chains_from_the_stack(record):
+    machine = record("amdzen3", "only_brs", "--call-graph", "lbr", "-e", "cycles:u")
+    assert refusals(machine) == [(0, 0, errno.EINVAL)]
+    assert hardware(machine)[-1]["sample_type"] & STACK_USER and "no LBR call" in machine.said
+    assert "STACK_USER" in machine.events("--call-graph", "lbr")[0]["sample_type"]
 
 
 def test_paranoid_2_keeps_to_user_code(record):
@@ -268,8 +271,8 @@ def test_samples_reach_the_screen(fight, tmp_path):
 
 
 @pytest.mark.parametrize("rule", ["dead_breakpoints", "no_breakpoints"])
-def test_watchpoints_that_do_not_work(record, fight, rule):
-    machine = record("no_pmu", rule, command=fight.words)
+def test_watchpoints_that_do_not_work(record, rule):
+    machine = record("no_pmu", rule)
     assert "Watchpoints are off" in machine.said
     trial = machine.json("doctor")["trials"]["watchpoints"]
     assert (trial["works"], trial["cause"]) == (False, "hardware")

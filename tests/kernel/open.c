@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_FDS = 4096, MAX_STAND_INS = 4096, LOADS = 0x1cd, LOAD_HELPER = 0x8203 };
+enum { MAX_FDS = 4096, MAX_STAND_INS = 4096, LOADS = 0x1cd, LOAD_HELPER = 0x8203, BRS = 0xc4 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t config_of_fd[MAX_FDS];
@@ -72,6 +72,8 @@ static int refusal_of_pmu(const struct perf_event_attr *attr, int tid, int leade
     if ((rule("max_precise") && attr->precise_ip > rule("max_precise")) ||
         (rule("no_branches") && attr->branch_sample_type))
         return EOPNOTSUPP;
+    if (rule("only_brs") && attr->branch_sample_type && attr->config != BRS)
+        return EINVAL;
     if (rule("needs_aux") && attr->config == LOADS &&
         (leader < 0 || config_of_fd[leader] != LOAD_HELPER))
         return ENODATA;

@@ -78,51 +78,6 @@ TEST(several_events_share_the_caps)
     assert_int_equal(plan.descriptors, plan.max_threads * 6);
 }
 
-TEST(bursts_keep_a_fixed_period_within_the_cap)
-{
-    struct pacer pacer;
-    pacer_init(&pacer, DEFAULT_RATE, 0);
-    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2, 2, SECOND);
-    assert_true(pacer_duty(&pacer) == 1);
-    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2 + 5 * MAX_SAMPLES_PER_SECOND, 2, 2 * SECOND);
-    assert_float_equal(pacer_duty(&pacer), 0.2, 0.001);
-    assert_false(pacer_detaches(&pacer));
-
-    /* A pause does not make the events look any rarer. */
-    pacer_change(&pacer, 2 * SECOND);
-    pacer_change(&pacer, 6 * SECOND);
-    pacer_measure(&pacer, MAX_SAMPLES_PER_SECOND / 2 + 10 * MAX_SAMPLES_PER_SECOND, 2, 7 * SECOND);
-    assert_float_equal(pacer_duty(&pacer), 0.2, 0.001);
-}
-
-TEST(a_computing_target_is_sampled_throughout)
-{
-    struct pacer pacer;
-    pacer_init(&pacer, DEFAULT_RATE, SECOND);
-    pacer_set_target(&pacer, 100, 2);
-    assert_true(pacer_duty(&pacer) == 1);
-    assert_true(pacer_next_change(&pacer) == UINT64_MAX);
-}
-
-TEST(bursts_keep_a_switching_target_within_budget)
-{
-    struct pacer pacer;
-    uint64_t now = 0, sampled = 0;
-    pacer_init(&pacer, DEFAULT_RATE, now);
-    pacer_set_target(&pacer, 20000, 2);
-    for (int change = 0; change < 200; change++) {
-        uint64_t next = pacer_next_change(&pacer);
-        sampled += pacer.sampling ? next - now : 0;
-        now = next;
-        pacer_change(&pacer, now);
-    }
-    assert_float_equal((float)sampled / (float)now, pacer_duty(&pacer), 0.001);
-    assert_in_range(pacer_duty(&pacer) * 100, 2, 10);
-    assert_true(pacer_detaches(&pacer) && pacer_cost(&pacer) < 0.011);
-    pacer_set_target(&pacer, 20000, 2000);
-    assert_true(!pacer_detaches(&pacer) && pacer_cost(&pacer) > 0.03);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,9 +87,6 @@ int main(void)
         cmocka_unit_test(descriptors_are_capped_under_any_limit),
         cmocka_unit_test(stack_copies_keep_within_their_cap),
         cmocka_unit_test(several_events_share_the_caps),
-        cmocka_unit_test(bursts_keep_a_fixed_period_within_the_cap),
-        cmocka_unit_test(a_computing_target_is_sampled_throughout),
-        cmocka_unit_test(bursts_keep_a_switching_target_within_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

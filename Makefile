@@ -8,7 +8,6 @@ LIBRARIES := ncursesw libelf libdw jansson libzstd zlib libpcre2-8 libunwind-gen
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra $(if $(CI),-Werror) \
 	$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
 PROJECT_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lZydis -lpfm -liberty -lutil -lm
-PYTEST := $(firstword $(wildcard /usr/bin/pytest) pytest)
 
 SOURCES := $(sort $(shell find src views engine -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -18,7 +17,7 @@ WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c tests/benc
 SCRIPTED_KERNEL := $(BUILD)/tests/kernel/scripted.so
 ALL_C := $(sort $(shell find src views engine tests -name '*.[ch]'))
 
-.PHONY: all help demo test test-programs lint format bench demo-recording \
+.PHONY: all help demo test test-asan test-tsan test-programs lint format bench demo-recording \
 	clean has-packages
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -72,19 +71,33 @@ demo: ## install what is missing, build, and run the demo
 test: ## install what is missing, build, and run all tests
 	@$(PACKAGES) install build test
 	@$(BUILD_NOW) -s test-programs
-	@for program in $(UNIT_TESTS); do $$program || exit 1; done
-	LINESCOPE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTEST) -c tests/pytest.ini tests/e2e $(TESTFLAGS)
+	@LINESCOPE_BUILD=$(abspath $(BUILD)) tests/run $(TESTFLAGS)
+
+test-asan: ## the same under AddressSanitizer and UBSan
+	@$(PACKAGES) install build test sanitizers
+	@$(call test_under,asan,-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+test-tsan: TESTFLAGS ?= -k '$(THREADED_TESTS)'
+test-tsan: ## the tests of the engine and the screen together, under ThreadSanitizer
+	@$(PACKAGES) install build test sanitizers
+	@$(call test_under,tsan,-fsanitize=thread)
+
+THREADED_TESTS := test_screen.py or chains_screen or diff_live or test_saved_run or switch
+test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \
+	CC=clang CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
 
 lint: ## install what is missing, and check format and style
 	@$(PACKAGES) install build test lint
 	@clang-format --dry-run --Werror $(ALL_C)
-	flake8 tests src
+	flake8 tests src doc
 	@$(BUILD_NOW) -s -k $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
 
+# Paths that the analyzer follows in each function. Its own default, 225000, takes six times as long.
+LINT_DEPTH ?= 35000
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(PROJECT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(PROJECT_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(LINT_DEPTH) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 format: ## format the C sources
@@ -101,5 +114,5 @@ demo-recording: $(BUILD)/linescope ## record the demo's replay anew; needs root
 clean: ## remove build/
 	rm -rf $(BUILD)
 
--include src/package/rules.mk tests/fuzz/rules.mk
+include src/package/rules.mk tests/fuzz/rules.mk
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

@@ -1,6 +1,7 @@
 import os
 import platform
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,33 @@ def private_folders(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     os.environ["PERF_BUILDID_DIR"] = str(tmp_path_factory.mktemp("debug"))
     os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def sanitizer_reports():
+    """They go to files, so that none is missed in a terminal or behind an expected failure."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o1777)
+        for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
+            os.environ[name] = f"log_path={folder}/report:exitcode=99"
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    texts = []
+    for path in sanitizer_reports.iterdir():
+        texts.append(path.read_text(errors="replace"))
+        path.unlink()
+    assert not any("SUMMARY" in text for text in texts), "".join(texts)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"user", "root", "ordinary", "me", "can_sample"} & set(item.fixturenames):
+            item.add_marker("live")
 
 
 def pytest_addoption(parser):

@@ -121,7 +121,7 @@ def test_what_the_registers_do_not_show_gets_its_time(hidden, case, command):
 def test_following_the_advice_ends_the_finding(hidden, case):
     result = launched(hidden("gcc -O2 -g -DFIXED"), case)(1)
     assert judged_lines(result) == []
-    assert result["totals"]["samples"] > 100
+    assert result["totals"]["loads"] > 20, "clean must not mean unseen"
 
 
 def test_slots_that_a_debugger_holds_end_in_a_note(user):

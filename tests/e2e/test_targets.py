@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import support
-from live import is_alive, release, stopped, written_bytes
+from live import User, is_alive, release, stopped, written_bytes
 from support import notes
 from terminal import Terminal, wait_until
+
+UNUSED_UIDS = 70_000_000
 
 
 def verdicts(result):
@@ -148,6 +150,7 @@ def test_too_few_descriptors_is_said(confined):
 def test_rings_shrink_to_the_locked_memory_left(confined):
     if confined.uid == os.geteuid():
         pytest.skip("needs a user whose allowance of locked memory nothing else draws on")
+    confined = User(UNUSED_UIDS + os.getpid())
     no_more = limited(MEMLOCK=(0, 0))
     with confined.workload("lock_memory", preexec_fn=no_more), \
             confined.workload("false_atomic") as target:

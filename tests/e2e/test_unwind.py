@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.skipif(not PERF, reason="perf is not installed"),
 THROUGH_A_SIGNAL = ["bump", "handle", "interrupt_self", "hold_buffer", "main", "_start"]
 THROUGH_QSORT = ["bump", "compare", "sort_forever"]
 COPY_SIZE, PAGE = 16384, 4096
+pytestmark = pytest.mark.live
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 #include "engine/perfdata/info.h"
 
+enum { MAX_EVENT_IDS = 1 << 21 };
+
 struct event_with_id {
     uint64_t key;
     struct event *event;
@@ -136,6 +138,10 @@ void info_map_id(struct recording_info *info, struct event *event, uint64_t id)
 
 void info_add_event_id(struct recording_info *info, struct event *event, uint64_t id)
 {
+    if (info->declared_ids++ == MAX_EVENT_IDS)
+        notes_add(&info->notes, "Only the first %d ids of its events were read.", MAX_EVENT_IDS);
+    if (info->declared_ids > MAX_EVENT_IDS)
+        return;
     info_map_id(info, event, id);
     *array_push(&event->ids) = id;
 }

@@ -79,6 +79,7 @@ struct recording_info {
     uint64_t features_read; /* a bit for each, since a pipe could repeat one without end */
     ARRAY(struct event *) events;
     struct map events_by_id;
+    uint64_t declared_ids;
     char *texts[INFO_TEXT_COUNT]; /* NULL when not recorded */
     ARRAY(char *) command_line;
     uint32_t cpus_available, cpus_online;

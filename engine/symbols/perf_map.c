@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 #define MAX_MAP_SIZE (256 * MIB)
-enum { TAIL_SIZE = 256, LONGEST_NAME = 1024 };
+enum { TAIL_SIZE = 256, LONGEST_NAME = 1024, MAX_FUNCTIONS = 1 << 21 };
 
 void perf_map_init(struct perf_map *map, uint32_t pid, const char *symfs)
 {
@@ -59,7 +59,8 @@ static void add_line(struct perf_map *map, char *line)
     size_t length = strnlen(line, LONGEST_NAME);
     while (length && isspace((unsigned char)line[length - 1]))
         length--;
-    if (!length)
+    map->is_cut |= length && map->functions.count == MAX_FUNCTIONS;
+    if (!length || map->functions.count == MAX_FUNCTIONS)
         return;
     line[length] = '\0';
     symbol.name = intern_text(&map->names, line);
@@ -109,7 +110,8 @@ bool perf_map_refresh(struct perf_map *map)
     /* Java writes the whole file anew each time. */
     if (now.st_ino != map->seen.st_ino || now.st_size <= map->seen.st_size ||
         hash_of_tail(map) != map->tail_hash)
-        map->read_size = map->functions.count = 0;
+        map->read_size = map->functions.count = map->is_cut = 0;
+    map->is_cut |= (uint64_t)now.st_size > MAX_MAP_SIZE;
     map->seen = now;
     map->is_sorted = false;
     read_lines(map, (size_t)(MIN((uint64_t)now.st_size, MAX_MAP_SIZE) - map->read_size));

@@ -22,6 +22,7 @@ struct perf_map {
     uint64_t tail_hash; /* of the bytes before that, to tell a new file from a longer one */
     ARRAY(struct generated_function) functions;
     bool is_sorted;
+    bool is_cut; /* the file has more than is kept */
     struct interner names;
 };
 

@@ -1,7 +1,7 @@
-"""Header sections that would swell in time or memory are read within 1 GiB, and cost no sample."""
+"""Inputs that would swell in time or memory are read within 1 GiB, and cost no sample."""
 import pytest
 
-from perfdata import FEATURE, Recording, padded
+from perfdata import ATTR, CODE, FEATURE, Recording, padded
 from support import memory_cap, notes, report
 
 COMMAND_LINE, NUMA_TOPOLOGY, MEMORY_TOPOLOGY = 11, 14, 22
@@ -12,8 +12,8 @@ def made():
     return Recording().process().fight(phys_addr=4096)
 
 
-def check(path, note):
-    result = report(path, preexec_fn=memory_cap)
+def check(path, note, *flags):
+    result = report(*flags, path, preexec_fn=memory_cap)
     assert result["totals"]["samples"] == 80 and len(result["lines"]) == 1
     assert note in notes(result)
     return result
@@ -59,3 +59,19 @@ def test_a_section_that_a_pipe_repeats_counts_once(made, tmp_path):
     made.records += [made.frame(FEATURE, padded(again))] * 30_000
     (tmp_path / "perf.data").write_bytes(made.piped())
     assert check(tmp_path / "perf.data", "")["machine"]["nodes"] == "0: CPUs 0-3"
+
+
+def test_millions_of_event_ids(made, tmp_path):
+    made.records += [made.frame(ATTR, made.attr(made.events[0]) + bytes(8 * 8000))] * 270
+    (tmp_path / "perf.data").write_bytes(made.piped())
+    check(tmp_path / "perf.data", "first 2097152 ids")
+
+
+def test_a_perf_map_of_millions_of_entries(tmp_path):
+    made = Recording().process()
+    made.mmap(100, CODE, 4096, code=True)
+    (tmp_path / "tmp").mkdir()
+    (tmp_path / "tmp/perf-100.map").write_bytes(b"%x 20 first\n" % CODE + b"1 1 a\n" * (1 << 21)
+                                                + b"%x 20 late\n" % (CODE + 0x20))
+    line, = check(made.fight().write(tmp_path / "perf.data"), "", "--symfs", tmp_path)["lines"]
+    assert [access["symbol"] for access in line["accesses"]] == ["first", None]

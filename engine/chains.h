@@ -10,8 +10,9 @@ enum chain_kind { CHAINS_ANY, CHAINS_CALL, CHAINS_BRANCH };
 
 /* Part of the query: plain data without padding, compared and copied as bytes. */
 struct chain_cut {
-    uint16_t is_wanted;   /* naming every frame is work that only some outputs need */
-    uint8_t keeps_strays; /* chains that one run lacks, but so rare that chance explains it */
+    uint8_t is_wanted;       /* naming every frame is work that only some outputs need */
+    uint8_t is_never_wanted; /* then they need not even be counted; fixed for a session */
+    uint8_t keeps_strays;    /* chains that one run lacks, but so rare that chance explains it */
     uint8_t omits_new;
     uint32_t kind;
     uint64_t top; /* the hottest of each section; 0 for all */

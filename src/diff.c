@@ -44,6 +44,7 @@ void prepare_chain_report(struct options *options)
     bool as_folded = options->diff.as_folded;
     cut->is_wanted =
         options->session.comparison.baseline_path || as_folded || options->diff.only_chains;
+    cut->is_never_wanted = !cut->is_wanted;
     cut->keeps_strays |= as_folded;
     if (as_folded && cut->kind == CHAINS_ANY)
         cut->kind = CHAINS_CALL;

@@ -30,7 +30,7 @@ static const struct flag flags[] = {
     {'c', IN_VIEWERS, "coalesce", "KEYS", "group rows by any of iaddr,pid,tid,dso (iaddr)"},
     {'N', IN_VIEWERS, "node-info", NULL, "more about CPU nodes; twice for their CPUs"},
     {'g', IN_VIEWERS, "call-graph", "[MODE]",
-     "show callers; sample them by dwarf, fp or lbr; or none"},
+     "show callers, sampled by dwarf, fp or lbr; or none"},
     {OPTION_DOUBLE_CL, IN_VIEWERS | IN_DIFF, "double-cl", NULL, "count pairs of lines as one"},
     {OPTION_SHOW_ALL, IN_VIEWERS | IN_DIFF, "show-all", NULL, "also list lines below 0.1%"},
     {OPTION_FULL_SYMBOLS, IN_VIEWERS | IN_DIFF, "full-symbols", NULL,

@@ -71,7 +71,7 @@ demo: ## install what is missing, build, and run the demo
 test: ## install what is missing, build, and run all tests
 	@$(PACKAGES) install build test
 	@$(BUILD_NOW) -s test-programs
-	@LINESCOPE_BUILD=$(abspath $(BUILD)) tests/run $(TESTFLAGS)
+	@LINESCOPE_BUILD=$(abspath $(BUILD)) UNIT_TESTS='$(UNIT_TESTS)' tests/run $(TESTFLAGS)
 
 test-asan: ## the same under AddressSanitizer and UBSan
 	@$(PACKAGES) install build test sanitizers
@@ -80,7 +80,7 @@ test-asan: ## the same under AddressSanitizer and UBSan
 test-tsan: TESTFLAGS ?= -k '$(THREADED_TESTS)'
 test-tsan: ## the tests of the engine and the screen together, under ThreadSanitizer
 	@$(PACKAGES) install build test sanitizers
-	@$(call test_under,tsan,-fsanitize=thread)
+	@$(call test_under,tsan,-fsanitize=thread) UNIT_TESTS=
 
 THREADED_TESTS := test_screen.py or chains_screen or diff_live or test_saved_run or switch
 test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \

@@ -10,11 +10,11 @@ import pytest
 from support import LINESCOPE, TIMEOUT, find_perf, notes, report
 
 PERF = find_perf()
-pytestmark = [pytest.mark.skipif(not PERF, reason="perf is not installed"),
+pytestmark = [pytest.mark.live,
+              pytest.mark.skipif(not PERF, reason="perf is not installed"),
               pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 is decoded")]
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 TIMER = ["-e", "cpu-clock:u", "-F", "2000", "--sample-cpu", "--no-buildid-cache", "--no-bpf-event"]
-pytestmark = pytest.mark.live
 
 
 @pytest.fixture(autouse=True)

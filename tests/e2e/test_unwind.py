@@ -8,13 +8,13 @@ import pytest
 from support import ROOT, report
 from test_read_perf_record import PERF, needs_two_cpus, perf
 
-pytestmark = [pytest.mark.skipif(not PERF, reason="perf is not installed"),
+pytestmark = [pytest.mark.live,
+              pytest.mark.skipif(not PERF, reason="perf is not installed"),
               pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 is decoded"),
               needs_two_cpus]
 THROUGH_A_SIGNAL = ["bump", "handle", "interrupt_self", "hold_buffer", "main", "_start"]
 THROUGH_QSORT = ["bump", "compare", "sort_forever"]
 COPY_SIZE, PAGE = 16384, 4096
-pytestmark = pytest.mark.live
 
 
 @pytest.fixture(autouse=True)

@@ -76,9 +76,9 @@ static void add_visit(struct site *site, struct visit visit)
 {
     if (site->visit_count < VISITS_KEPT)
         site->oldest = site->visit_count++;
-    for (; site->visit_count == VISITS_KEPT && site->visits[site->oldest].is_needed;
-         site->oldest = (site->oldest + 1) % VISITS_KEPT)
-        site->visits[site->oldest].is_needed = false;
+    else
+        for (; site->visits[site->oldest].is_needed; site->oldest = (site->oldest + 1) % VISITS_KEPT)
+            site->visits[site->oldest].is_needed = false;
     site->visits[site->oldest] = visit;
     site->oldest = (site->oldest + 1) % VISITS_KEPT;
     sum_up(site);
@@ -177,7 +177,6 @@ static void add_to_site(struct site *site, const struct record *hit, uint64_t ne
     if (hit->sample.address == site->access_ip) {
         site->pending_address = next_address;
     } else {
-
         if (site->is_in_step && doubt->access.ip == site->access_ip) {
             add_visit(site, (struct visit){site->pending_address, doubt->trace, false});
             site->last_visit = hit->time;

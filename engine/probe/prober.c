@@ -7,6 +7,8 @@
 #define SAVINGS (1500 * MILLISECOND) /* of budget that may be spent at once */
 /* One part in so many: of the time of any of the target's threads, and of one CPU for us. */
 enum { TARGET_PART = 150, OWN_PART = 60 };
+/* Without any, the visits would lapse, and a line would lose the samples that they place. */
+enum { ROUNDS_PER_DOUBT_IN_FOCUS = 8 };
 
 void prober_init(struct prober *prober, struct machine *machine, struct decoder *decoder,
                  uint32_t line_size)
@@ -89,7 +91,7 @@ static uint64_t pay(uint64_t paid, uint64_t now, uint64_t amount)
 void prober_run_round(struct prober *prober)
 {
     uint64_t own_before = own_cpu_time();
-    bool prefers_doubts = prober->rounds++ % 2 == 0 && !prober->watcher.focus.pid;
+    bool prefers_doubts = prober->rounds++ % (prober->watcher.focus.pid ? ROUNDS_PER_DOUBT_IN_FOCUS : 2) == 0;
     const struct probes *probes =
         prefers_doubts ? doubts_plan(&prober->doubts) : watcher_plan(&prober->watcher);
     if (!probes)

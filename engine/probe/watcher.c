@@ -12,6 +12,10 @@ enum {
     /* A suspect is watched until enough rounds have caught it for a verdict, or too few. */
     ROUNDS_TO_CONFIRM = 16,
     ROUNDS_PER_CATCH = 4,
+    /* Given enough tries, chance catches a rare writer twice. So each few that fail ask for more. */
+    FEWEST_CATCHES = 2,
+    MOST_CATCHES = 10,
+    FAILURES_PER_CATCH = 4,
     HALF_LINE = BREAKPOINT_SLOTS * WATCHED_WORD,
 };
 
@@ -29,6 +33,7 @@ struct candidate {
     uint32_t stalls;
     uint64_t due;
     uint32_t searches, backoff;
+    uint64_t failures; /* suspects that did not come back */
     struct user {
         uint32_t tid;
         bool writes;
@@ -102,6 +107,12 @@ static bool is_plausible(const struct suspect *suspect)
     return suspect->catches * ROUNDS_PER_CATCH >= suspect->rounds;
 }
 
+static bool is_habitual(const struct candidate *candidate, const struct suspect *suspect)
+{
+    return suspect->catches >=
+           MIN(FEWEST_CATCHES + candidate->failures / FAILURES_PER_CATCH, (uint64_t)MOST_CATCHES);
+}
+
 static void count_round(struct candidate *candidate, const struct probes *round)
 {
     for (size_t index = candidate->suspect_count; index-- > 0;) {
@@ -112,6 +123,7 @@ static void count_round(struct candidate *candidate, const struct probes *round)
                 probe->tid == suspect->tid && round->trigger == suspect->trigger ? probe->count : 0)
                 suspect->rounds += *address == suspect->address;
         if (!is_plausible(suspect)) {
+            candidate->failures += !is_habitual(candidate, suspect);
             *suspect = candidate->suspects[--candidate->suspect_count];
         } else if (suspect->catches > 2 * ROUNDS_TO_CONFIRM) { /* so that the past fades */
             suspect->catches /= 2;
@@ -222,8 +234,7 @@ static void plan_search(struct watcher *watcher, struct candidate *candidate)
     candidate->backoff += part + 1 == parts && sweep % 2 && candidate->backoff < MAX_BACKOFF;
 }
 
-/* Each line gets turns in proportion to its stalls, and fewer once searches have found nothing new.
- */
+/* Each line gets turns in proportion to its stalls, and fewer once searches find nothing new. */
 static struct candidate *most_due(struct watcher *watcher)
 {
     if (watcher->focus.pid)
@@ -286,5 +297,5 @@ bool watcher_add_hit(struct watcher *watcher, const struct record *hit)
     suspect->last_catch = suspect->rounds;
     if (suspect->is_hidden && suspect->catches > 1)
         candidate->backoff = 0;
-    return suspect->catches > 1;
+    return is_habitual(candidate, suspect);
 }

@@ -5,6 +5,7 @@ import pytest
 
 from live import source_line, written_bytes
 from support import find_perf, notes, report, run
+from terminal import Terminal, wait_until
 from test_fields import BUILDS, SOURCES, build, can_sample, fields_of, judged_lines  # noqa: F401
 
 # On a loaded machine the threads are seldom on their CPUs while the breakpoints are armed.
@@ -141,3 +142,17 @@ def test_generated_code_is_read_from_the_target(user):
 def test_no_watch_declares_no_watchpoints(tmp_path):
     run("record", "--no-watch", "--", "true", cwd=tmp_path)
     assert b"watchpoints" not in (tmp_path / "perf.data").read_bytes()
+
+
+def test_w_concentrates_the_watchpoints_and_ends_that(user):
+    with user.workload("false_atomic") as target:
+        with Terminal(user.words(user.linescope, "-p", target.pid), cwd=user.home) as terminal:
+            terminal.wait_for("false sharing")
+
+            def answers(text):
+                terminal.press("w")
+                return text in terminal.screen()
+            terminal.press("w")
+            terminal.wait_for("The watchpoints now concentrate on 0x")
+            # The key acts on the last status, which may be from before the first press.
+            wait_until(lambda: answers("by themselves again"), terminal.screen)

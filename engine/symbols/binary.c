@@ -7,9 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
-#define DEBUG_ROOT "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
 
 struct paths {
@@ -78,10 +76,10 @@ static bool load_headers(struct binary *binary)
     return true;
 }
 
-bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
-                      struct error *error)
+bool binary_adopt(struct binary *binary, int fd, const char *path, const struct build_id *expected,
+                  struct error *error)
 {
-    *binary = (struct binary){.fd = open_regular_file(path), .path = copy_text(path)};
+    *binary = (struct binary){.fd = fd, .path = copy_text(path)};
     if (binary->fd < 0) {
         error_set(error, "%s", errno == EINVAL ? "it is not a regular file" : strerror(errno));
     } else if (!load_headers(binary)) {
@@ -93,6 +91,12 @@ bool binary_open_path(struct binary *binary, const char *path, const struct buil
     }
     binary_close(binary);
     return false;
+}
+
+bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
+                      struct error *error)
+{
+    return binary_adopt(binary, open_regular_file(path), path, expected, error);
 }
 
 static char *path_as_named(const struct object *object, const struct naming_options *options)
@@ -169,63 +173,6 @@ bool binary_open(struct binary *binary, const struct object *object,
     return found;
 }
 
-static uint32_t checksum_of(int fd)
-{
-    uint8_t bytes[16 * KIB];
-    uLong sum = crc32(0, NULL, 0);
-    ssize_t got;
-    for (uint64_t offset = 0; (got = read_at(fd, bytes, sizeof(bytes), offset)) > 0;
-         offset += (uint64_t)got)
-        sum = crc32(sum, bytes, (uInt)got);
-    return (uint32_t)sum;
-}
-
-static void add_debug_paths(struct paths *paths, const char *root, const struct binary *binary,
-                            const struct object *object, const char *link)
-{
-    char *debug_root = format_text("%s" DEBUG_ROOT, root);
-    paths_add(paths, build_id_path(debug_root, &binary->build_id, ".debug"));
-    if (link) {
-        int folder = (int)(base_name(object->path) - object->path);
-        paths_add(paths, format_text("%s%.*s%s", root, folder, object->path, link));
-        paths_add(paths, format_text("%s%.*s.debug/%s", root, folder, object->path, link));
-        paths_add(paths, format_text("%s%.*s%s", debug_root, folder, object->path, link));
-    }
-    free(debug_root);
-}
-
-bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
-                            const struct object *object, const struct naming_options *options)
-{
-    *debug = (struct binary){.fd = -1};
-    if (binary_section(binary, ".debug_info") && binary_section(binary, ".symtab"))
-        return false;
-    GElf_Word checksum = 0;
-    const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-    struct paths paths = {0};
-    if (options->symfs)
-        add_debug_paths(&paths, options->symfs, binary, object, link);
-    add_debug_paths(&paths, "", binary, object, link);
-    if (options->target_is_live) {
-        char *root = format_text("/proc/%u/root", object->mapped_by);
-        add_debug_paths(&paths, root, binary, object, link);
-        free(root);
-    }
-    paths_add(&paths, build_id_cache_path(&binary->build_id, "debug"));
-
-    struct error ignored;
-    array_each (path, &paths) {
-        if (!binary_open_path(debug, *path, &binary->build_id, &ignored))
-            continue;
-        bool matches = binary->build_id.size || checksum_of(debug->fd) == checksum;
-        if (matches && (binary_section(debug, ".debug_info") || binary_section(debug, ".symtab")))
-            break;
-        binary_close(debug);
-    }
-    paths_deinit(&paths);
-    return debug->elf;
-}
-
 bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
     bool found = false;
@@ -266,4 +213,11 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name)
             return section;
     }
     return NULL;
+}
+
+bool binary_has_dwarf(const struct binary *binary)
+{
+    /* What dwz has moved out may be strings alone. */
+    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info") ||
+           binary_section(binary, ".debug_str");
 }

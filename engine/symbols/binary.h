@@ -1,4 +1,4 @@
-/* Finds the ELF file behind an object, and its separate debug file. Never uses the network. */
+/* Finds the ELF file behind an object. Never uses the network. */
 #pragma once
 
 #include "engine/naming.h"
@@ -18,11 +18,11 @@ struct binary {
 /* A file whose build id differs from `expected` is refused; one of size 0 matches any. */
 bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
                       struct error *error);
+/* The same for a descriptor, which it takes over; for -1, errno gives the cause. */
+bool binary_adopt(struct binary *binary, int fd, const char *path, const struct build_id *expected,
+                  struct error *error);
 bool binary_open(struct binary *binary, const struct object *object,
                  const struct naming_options *options, struct error *error);
-/* False too for a binary that needs none. */
-bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
-                            const struct object *object, const struct naming_options *options);
 void binary_close(struct binary *binary);
 
 /* The link-time address of a file offset. Offsets past a segment's data reach its .bss. */
@@ -30,5 +30,6 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 /* Gives how many bytes the file holds from that link-time address on, up to `size`. */
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
 Elf_Scn *binary_section(const struct binary *binary, const char *name);
+bool binary_has_dwarf(const struct binary *binary);
 
 bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id);

@@ -2,7 +2,7 @@
 #include "engine/symbols/build_id_cache.h"
 
 #include "engine/base/system.h"
-#include "engine/symbols/binary.h"
+#include "engine/symbols/debug_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

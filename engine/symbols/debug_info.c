@@ -44,11 +44,13 @@ static void end_strings(const struct binary *binary, const char *name)
 
 static Dwarf *open_dwarf(const struct binary *binary)
 {
-    /* What dwz has moved out may be strings alone. */
-    if (!binary_section(binary, ".debug_info") && !binary_section(binary, ".zdebug_info") &&
-        !binary_section(binary, ".debug_str"))
+    if (!binary_has_dwarf(binary))
         return NULL;
     Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+    /* libdw would open this path by itself, with our rights, and wait if it is a FIFO. */
+    Elf_Data *link = elf_getdata(binary_section(binary, ".gnu_debugaltlink"), NULL);
+    if (link)
+        link->d_size = 0;
     end_strings(binary, ".debug_str");
     end_strings(binary, ".debug_line_str");
     return dwarf;

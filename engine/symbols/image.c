@@ -2,6 +2,7 @@
 
 #include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
+#include "engine/symbols/debug_files.h"
 #include "engine/symbols/guarded_file.h"
 
 #include <fcntl.h>
@@ -127,6 +128,10 @@ bool image_init(struct image *image, const struct object *object,
     if (image->is_kernel ? !load_kernel(image, object, options, error)
                          : !load_file(image, object, options, fetched, error))
         return false;
+    if (!image->shared_debug.elf)
+        binary_open_shared_debug_file(
+            &image->shared_debug, binary_has_dwarf(&image->binary) ? &image->binary : &image->debug,
+            object, options);
     find_origin(image, object, options);
     return true;
 }

@@ -1,0 +1,12 @@
+/* Finds the files that hold a binary's debug info. Never uses the network. */
+#pragma once
+
+#include "engine/symbols/binary.h"
+
+/* False too for a binary that needs none. */
+bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
+                            const struct object *object, const struct naming_options *options);
+/* The file into which dwz has moved part of the debug info of `holder`. */
+bool binary_open_shared_debug_file(struct binary *shared, const struct binary *holder,
+                                   const struct object *object,
+                                   const struct naming_options *options);

@@ -61,7 +61,8 @@ static void append_bytes(char *text, const struct party *party)
         append_text(text, SENTENCES_SIZE, "bytes %u-%u", party->offset,
                     party->offset + party->size - 1);
     else
-        append_text(text, SENTENCES_SIZE, "offset %u", party->offset);
+        append_text(text, SENTENCES_SIZE, "%soffset %u",
+                    !party->size && party->is_only_watched ? "in the word at " : "", party->offset);
 }
 
 static void append_source(char *text, const struct party *party)

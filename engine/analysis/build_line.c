@@ -233,22 +233,20 @@ static void build_trend(const struct tally *tally, const struct line_detail *det
     }
 }
 
-static bool is_only_watched(const struct line *line, const struct site *site, bool writes)
+static bool is_only_watched(const struct tally *tally, const struct site *site, bool writes)
 {
-    uint64_t hits = 0, all = 0;
-    array_each (access, &line->accesses) {
-        const uint64_t *counts = access->usage.sums.counts;
-        if (access->offset == site->key.offset && id_list_has(&access->usage.tids, site->key.tid) &&
-            counts[writes ? COUNT_STORES : COUNT_LOADS]) {
-            hits += counts[COUNT_WATCH_HITS];
-            all += MAX(counts[COUNT_LOADS], counts[COUNT_STORES]);
-        }
+    line_sites_each (other, tally, &tally->details.items[site->key.detail]) {
+        uint8_t kind = tally_class(tally, other)->kind;
+        if ((other->key.tid == site->key.tid || other->key.tid == FOLDED_TID) &&
+            other->key.offset < site->key.offset + site_reach(tally, site) &&
+            site->key.offset < other->key.offset + site_reach(tally, other) &&
+            writes == !!(kind & ACCESS_WRITE) && !(kind & ACCESS_WATCHED))
+            return false;
     }
-    return hits && hits >= all;
+    return true;
 }
 
-static struct party party_of(const struct line_names *names, const struct line *line,
-                             const struct site *site)
+static struct party party_of(const struct line_names *names, const struct site *site)
 {
     struct builder *builder = names->builder;
     struct site_name name = name_site(names, site);
@@ -258,19 +256,18 @@ static struct party party_of(const struct line_names *names, const struct line *
                           .offset = site->key.offset,
                           .size = site->key.size,
                           .writes = writes,
-                          .is_only_watched = is_only_watched(line, site, writes),
+                          .is_only_watched = is_only_watched(&builder->pass->tally, site, writes),
                           .code = name_code(builder, site->key.ip, site->code),
                           .caller = name_caller(builder, site, name.field_caller),
                           .data = name.data};
 }
 
-static struct collision collision_of(const struct line_names *names, const struct line *line,
-                                     struct site_pair pair)
+static struct collision collision_of(const struct line_names *names, struct site_pair pair)
 {
     if (!pair.writer)
         return (struct collision){0};
-    return (struct collision){true, party_of(names, line, pair.writer),
-                              party_of(names, line, pair.other)};
+    return (struct collision){true, party_of(names, pair.writer),
+                              party_of(names, pair.other)};
 }
 
 static struct remedy remedy_of(const struct line_names *names, const struct line *line,
@@ -308,8 +305,8 @@ void build_line(struct builder *builder, const struct ranked_line *ranked, struc
     build_threads(tally, detail, line);
     build_trend(tally, detail, line);
     build_label(builder, line);
-    line->false_sharing = collision_of(&names, line, judgement.false_sharing);
-    line->true_sharing = collision_of(&names, line, judgement.true_sharing);
+    line->false_sharing = collision_of(&names, judgement.false_sharing);
+    line->true_sharing = collision_of(&names, judgement.true_sharing);
     line->remedy = remedy_of(&names, line, judgement.false_sharing);
     line_names_deinit(&names);
 }

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-enum { WATCHED_WORD = 8 };
 enum { MAX_LINE_OBJECTS = 128, MAX_LABEL_NAMES = 4, LABEL_SIZE = 256, PATH_SIZE = 512 };
 
 static const char *path_text(struct builder *builder, const char *prefix,
@@ -45,12 +44,6 @@ const struct field *name_global_field(struct builder *builder, struct place plac
     return field;
 }
 
-/* Of some watchpoint hits, only the word that they touched is known. */
-static bool is_vague(const struct builder *builder, const struct site *site)
-{
-    return !site->key.size && tally_class(&builder->pass->tally, site)->counts[COUNT_WATCH_HITS];
-}
-
 /* The field that the site's instruction shows, with the help of its callers. */
 static struct name traced_field(const struct builder *builder, const struct site *site)
 {
@@ -59,7 +52,7 @@ static struct name traced_field(const struct builder *builder, const struct site
                                                             .place = site->code,
                                                             .callers = callers.places,
                                                             .caller_count = callers.count});
-    if (!name.field || is_vague(builder, site))
+    if (!name.field || site_is_vague(&builder->pass->tally, site))
         return (struct name){0};
     /* A hardware sample can skid to another instruction; a split access starts a line earlier. */
     uint8_t kind = tally_class(&builder->pass->tally, site)->kind & (ACCESS_READ | ACCESS_WRITE);
@@ -239,7 +232,7 @@ static bool covers_word(const struct field *field)
 struct site_name name_site(const struct line_names *names, const struct site *site)
 {
     struct site_name name = name_first_byte(names, site);
-    if (name.field && is_vague(names->builder, site) && !covers_word(name.field))
+    if (name.field && site_is_vague(&names->builder->pass->tally, site) && !covers_word(name.field))
         return (struct site_name){.data.region = name.data.region};
     return name;
 }

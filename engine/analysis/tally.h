@@ -9,6 +9,7 @@
 #include "engine/analysis/memory.h"
 #include "engine/chains/frames.h"
 #include "engine/decode/access.h"
+#include "engine/probe/breakpoints.h"
 
 enum { BOUNCES_TO_LIST = 3 };
 /* doc/limits.md states these. Hardware samples come in far greater numbers. */
@@ -155,9 +156,21 @@ static inline const struct sample_class *tally_class(const struct tally *tally,
     return map_at(&tally->classes, site->key.class);
 }
 
-#define line_sites_each(site, tally, detail)                                      \
-    for (const struct site *site = tally_site(tally, (detail)->first_site); site; \
-         (site) = tally_site(tally, (site)->next))
+/* Of some watchpoint hits, only the word that they touched is known. */
+static inline bool site_is_vague(const struct tally *tally, const struct site *site)
+{
+    return !site->key.size && (tally_class(tally, site)->kind & ACCESS_WATCHED);
+}
+
+/* How many bytes it may have touched; one, where hardware gives no size. */
+static inline uint16_t site_reach(const struct tally *tally, const struct site *site)
+{
+    return site_is_vague(tally, site) ? WATCHED_WORD : MAX(site->key.size, 1);
+}
+
+#define line_sites_each(each, tally, detail) \
+    for (const struct site *each = tally_site(tally, (detail)->first_site); each; \
+         (each) = tally_site(tally, (each)->next))
 
 static inline bool line_is_shared(const struct line_detail *detail)
 {

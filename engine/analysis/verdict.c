@@ -27,7 +27,7 @@ struct use {
     struct {
         uint32_t tid;
         uint16_t offset;
-        uint16_t size : 15, writes : 1;
+        uint16_t size : 14, is_vague : 1, writes : 1;
     } key;
     uint64_t count;
     const struct site *site; /* the busiest */
@@ -52,7 +52,7 @@ static void collect_uses(const struct tally *tally, const struct line_detail *de
             (!with_hits && (class->kind & ACCESS_WATCHED)))
             continue;
         *hitms += class->shows_sharing ? site->samples : 0;
-        const struct use wanted = {.key = {site->key.tid, site->key.offset, MAX(site->key.size, 1),
+        const struct use wanted = {.key = {site->key.tid, site->key.offset, site_reach(tally, site), site_is_vague(tally, site),
                                            !!(class->kind & ACCESS_WRITE)}};
         struct use *use = map_intern(uses, &wanted.key, NULL);
         use->count += site->samples;
@@ -97,6 +97,14 @@ static bool share_bytes(const struct use *a, const struct use *b)
            b->key.offset < a->key.offset + a->key.size;
 }
 
+/* Whether `use` is sure to meet a hit that is known only by its word. */
+static bool is_sure_to_meet(const struct use *use, const struct use *other)
+{
+    return !other->key.is_vague ||
+           (!use->key.is_vague && use->key.offset <= other->key.offset &&
+            use->key.offset + use->key.size >= other->key.offset + other->key.size);
+}
+
 /* A thread that takes over the bytes of one that has finished does not share them. */
 static bool find_conflicts(struct use *uses, size_t count, bool ignores_time)
 {
@@ -108,6 +116,8 @@ static bool find_conflicts(struct use *uses, size_t count, bool ignores_time)
                 continue;
             found = true;
             bool overlaps = share_bytes(use, other);
+            if (overlaps && !(is_sure_to_meet(use, other) && is_sure_to_meet(other, use)))
+                continue;
             *(overlaps ? &use->own.overlapping : &use->own.beside) += other->count;
             const struct use **rival = overlaps ? &use->rival_on_bytes : &use->rival_beside;
             if (!*rival)

@@ -38,18 +38,28 @@ struct use {
     bool bytes_are_written;
 };
 
+/* What the threads that truly share some bytes of the line do with one byte of it. */
+struct partners_byte {
+    uint32_t last_tid;
+    bool is_touched, has_several, is_written;
+};
+
 struct weighing {
     uint64_t true_weight, false_weight, undecided;
     struct judgement judgement;
 };
+
+static bool is_evidence(const struct site *site, uint8_t kind)
+{
+    return kind && site->key.tid != FOLDED_TID && !is_chance_hit(kind);
+}
 
 static void collect_uses(const struct tally *tally, const struct line_detail *detail,
                          bool with_hits, struct map *uses, struct map *threads, uint64_t *hitms)
 {
     line_sites_each (site, tally, detail) {
         const struct sample_class *class = tally_class(tally, site);
-        if (!class->kind || site->key.tid == FOLDED_TID || is_chance_hit(class->kind) ||
-            (!with_hits && (class->kind & ACCESS_WATCHED)))
+        if (!is_evidence(site, class->kind) || (!with_hits && (class->kind & ACCESS_WATCHED)))
             continue;
         *hitms += class->shows_sharing ? site->samples : 0;
         const struct use wanted = {.key = {site->key.tid, site->key.offset, site_reach(tally, site), site_is_vague(tally, site),
@@ -164,7 +174,37 @@ static void offer_pair(struct site_pair *pair, const struct use *use, const stru
                           : (struct site_pair){rival->site, use->site};
 }
 
-static struct weighing weigh(const struct use *uses, size_t count)
+/* Hits count here, since it does not matter how often. To free. */
+static struct partners_byte *map_partners(const struct tally *tally, const struct line_detail *detail, const struct map *threads)
+{
+    struct partners_byte *bytes = allocate(tally->line_size, sizeof(*bytes));
+    line_sites_each (site, tally, detail) {
+        const struct thread_span *thread = map_find(threads, &(uint64_t){site->key.tid});
+        uint8_t kind = tally_class(tally, site)->kind;
+        if (!thread || !thread->true_weight || !is_evidence(site, kind) || site_is_vague(tally, site))
+            continue;
+        slice_each (byte, bytes + site->key.offset, site_reach(tally, site)) {
+            byte->has_several |= byte->is_touched && byte->last_tid != site->key.tid;
+            byte->is_written |= kind & ACCESS_WRITE;
+            byte->is_touched = true;
+            byte->last_tid = site->key.tid;
+        }
+    }
+    return bytes;
+}
+
+/*
+ * A thread that needs the line anyway loses nothing by reading, say, a mutex's type. And one that
+ * has just taken a lock has the line, so it is hardly ever sampled on what the lock guards.
+ */
+static bool is_incidental(const struct use *use, const struct partners_byte *byte)
+{
+    if (!use->bytes_are_written)
+        return use->count <= use->thread->true_weight * INCIDENTAL_READS;
+    return byte->has_several && byte->is_written && use->count <= use->thread->true_weight;
+}
+
+static struct weighing weigh(const struct tally *tally, const struct line_detail *detail, const struct map *threads, const struct use *uses, size_t count)
 {
     struct weighing weighing = {0};
     slice_each (use, uses, count) {
@@ -175,11 +215,9 @@ static struct weighing weigh(const struct use *uses, size_t count)
                 offer_pair(&weighing.judgement.true_sharing, use, use->rival_on_bytes);
         }
     }
+    struct partners_byte *bytes = map_partners(tally, detail, threads);
     slice_each (use, uses, count) {
-        /* A thread that needs the line anyway loses nothing by reading, say, a mutex's type. */
-        bool is_incidental =
-            !use->bytes_are_written && use->count <= use->thread->true_weight * INCIDENTAL_READS;
-        if (is_truly_shared(use) || !use->rival_beside || is_incidental)
+        if (is_truly_shared(use) || !use->rival_beside || is_incidental(use, &bytes[use->key.offset]))
             continue;
         if (use->accesses_to_bytes < ACCESSES_TO_OWN_BYTES) {
             weighing.undecided += use->count;
@@ -188,6 +226,7 @@ static struct weighing weigh(const struct use *uses, size_t count)
             offer_pair(&weighing.judgement.false_sharing, use, use->rival_beside);
         }
     }
+    free(bytes);
     return weighing;
 }
 
@@ -227,7 +266,7 @@ static struct judgement judge(const struct tally *tally, const struct line_detai
 
     pool_conflicts(uses, count);
 
-    struct weighing weighing = weigh(uses, count);
+    struct weighing weighing = weigh(tally, detail, &threads, uses, count);
     enum verdict verdict = verdict_of(&weighing);
     uint64_t needed = verdict == VERDICT_TRUE ? EVENTS_FOR_TRUE : EVENTS_FOR_VERDICT;
     if (detail->bounces + hitms >= needed && accesses - busiest >= needed)

@@ -168,6 +168,26 @@ TEST(reading_a_locks_constant_field_is_no_false_sharing)
     assert_int_equal(verdict(*state), VERDICT_TRUE);
 }
 
+/* Both take the lock at 0, but only the busier thread is sampled on the word at 8. */
+static void lock_unevenly(struct world *world)
+{
+    for (int round = 0; round < 200; round++) {
+        touch(world, 1, 0, WRITE);
+        touch(world, round % 4 ? 1 : 2, 0, WRITE);
+        touch(world, 1, 8, WRITE);
+    }
+}
+
+TEST(what_both_holders_of_a_lock_write_is_no_false_sharing)
+{
+    lock_unevenly(*state);
+    touch(*state, 2, 8, WRITE | ACCESS_WATCHED);
+    touch(*state, 7, 8, READ);
+    assert_int_equal(verdict(*state), VERDICT_MIXED);
+    touch(*state, 2, 8, WRITE | ACCESS_WATCHED | ACCESS_HABITUAL);
+    assert_int_equal(verdict(*state), VERDICT_TRUE);
+}
+
 TEST(one_write_among_readers_is_not_contention)
 {
     for (int round = 0; round < 200; round++)
@@ -246,6 +266,7 @@ int main(void)
         IN_WORLD(short_threads_that_all_use_both_fields_share_truly),
         IN_WORLD(threads_that_never_lived_together_get_no_verdict),
         IN_WORLD(reading_a_locks_constant_field_is_no_false_sharing),
+        IN_WORLD(what_both_holders_of_a_lock_write_is_no_false_sharing),
         IN_WORLD(one_write_among_readers_is_not_contention),
         IN_WORLD(turns_are_not_contention),
         IN_WORLD(an_unknown_generation_meets_a_known_one_but_two_known_ones_differ),

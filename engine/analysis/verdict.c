@@ -14,7 +14,7 @@ enum {
 struct thread_span {
     uint64_t key; /* the tid */
     uint64_t first, last;
-    uint64_t accesses, true_weight;
+    uint64_t accesses, true_weight, true_writes;
 };
 
 /* Conflicting accesses by other threads, on the same bytes and on others. */
@@ -38,7 +38,7 @@ struct use {
     bool bytes_are_written;
 };
 
-/* What the threads that truly share some bytes of the line do with one byte of it. */
+/* What the threads that write common bytes, such as a lock, do with one byte of the line. */
 struct partners_byte {
     uint32_t last_tid;
     bool is_touched, has_several, is_written;
@@ -181,7 +181,7 @@ static struct partners_byte *map_partners(const struct tally *tally, const struc
     line_sites_each (site, tally, detail) {
         const struct thread_span *thread = map_find(threads, &(uint64_t){site->key.tid});
         uint8_t kind = tally_class(tally, site)->kind;
-        if (!thread || !thread->true_weight || !is_evidence(site, kind) || site_is_vague(tally, site))
+        if (!thread || thread->true_writes < ACCESSES_TO_OWN_BYTES || !is_evidence(site, kind) || site_is_vague(tally, site))
             continue;
         slice_each (byte, bytes + site->key.offset, site_reach(tally, site)) {
             byte->has_several |= byte->is_touched && byte->last_tid != site->key.tid;
@@ -211,6 +211,7 @@ static struct weighing weigh(const struct tally *tally, const struct line_detail
         if (is_truly_shared(use)) {
             weighing.true_weight += use->count;
             use->thread->true_weight += use->count;
+            use->thread->true_writes += use->key.writes ? use->count : 0;
             if (use->rival_on_bytes)
                 offer_pair(&weighing.judgement.true_sharing, use, use->rival_on_bytes);
         }

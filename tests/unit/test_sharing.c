@@ -182,7 +182,7 @@ TEST(what_both_holders_of_a_lock_write_is_no_false_sharing)
 {
     lock_unevenly(*state);
     touch(*state, 2, 8, WRITE | ACCESS_WATCHED);
-    touch(*state, 7, 8, READ);
+    touch(*state, 7, 8, READ); /* it takes no lock */
     assert_int_equal(verdict(*state), VERDICT_MIXED);
     touch(*state, 2, 8, WRITE | ACCESS_WATCHED | ACCESS_HABITUAL);
     assert_int_equal(verdict(*state), VERDICT_TRUE);

@@ -264,7 +264,8 @@ static void count_sample(struct pass *pass, struct observation *seen)
     widen(&pass->span, record->time);
     pass->without_cpu += sample->cpu == UNKNOWN_ID;
     tally_count_sample(&pass->tally, record->time);
-    chain_tally_add(&pass->chains, &pass->machine, seen->process, record);
+    if (!pass->query.chain_cut.is_never_wanted)
+        chain_tally_add(&pass->chains, &pass->machine, seen->process, record);
 
     struct accesses accesses;
     if (event_is_clock(sample->event) && find_accesses(pass, seen, &accesses))

@@ -132,6 +132,7 @@ struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *o
     if (is_new) {
         perf_map_init(&entry->map, object->copy.mapped_by, shelf->options->symfs);
         perf_map_refresh(&entry->map);
+        shelf->notes_version += entry->map.is_cut;
     }
     return &entry->map;
 }
@@ -141,6 +142,7 @@ bool shelf_refresh_perf_maps(struct shelf *shelf)
     bool has_news = false;
     map_each (struct perf_map_entry, entry, &shelf->perf_maps)
         has_news |= perf_map_refresh(&entry->map);
+    shelf->notes_version += has_news;
     return has_news;
 }
 
@@ -167,6 +169,9 @@ void shelf_list_notes(const struct shelf *shelf, struct notes *notes)
                       entry->download_failure == ENOENT ? "no server has it"
                                                         : strerror(entry->download_failure));
     }
+    map_each (struct perf_map_entry, entry, &shelf->perf_maps)
+        if (entry->map.is_cut)
+            notes_add(notes, "Only the start of the perf map of process %u was read.", entry->map.pid);
     /* The order in which files are opened depends on timing. */
     array_sort(notes, by_text);
 }

@@ -73,5 +73,6 @@ def test_a_perf_map_of_millions_of_entries(tmp_path):
     (tmp_path / "tmp").mkdir()
     (tmp_path / "tmp/perf-100.map").write_bytes(b"%x 20 first\n" % CODE + b"1 1 a\n" * (1 << 21)
                                                 + b"%x 20 late\n" % (CODE + 0x20))
-    line, = check(made.fight().write(tmp_path / "perf.data"), "", "--symfs", tmp_path)["lines"]
+    line, = check(made.fight().write(tmp_path / "perf.data"), "start of the perf map",
+                  "--symfs", tmp_path)["lines"]
     assert [access["symbol"] for access in line["accesses"]] == ["first", None]

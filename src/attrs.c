@@ -138,7 +138,7 @@ const struct subcommand attrs_command = {
     .synopsis =
         "linescope attrs [OPTIONS] [FILE | -e SPEC]\n\n"
         "Prints the attrs of a recording's events or of a spec, as `perf evlist -v` does.\n"
-        "With neither, prints those that a recording would try first here. Opens no event.\n",
+        "With neither, prints those that a recording would try first. Opens no event.\n",
     .max_words = 1,
     .settle = settle,
     .run = run,

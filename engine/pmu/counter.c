@@ -2,6 +2,7 @@
 
 #include "engine/pmu/kernel.h"
 #include "engine/pmu/pmu.h"
+#include "engine/pmu/sampling.h"
 #include "engine/system.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ static const char *why_misleading(const struct perf_event_attr *attr,
 {
     if (attr->type != PERF_TYPE_SOFTWARE)
         return NULL;
-    if (attr->config <= PERF_COUNT_SW_TASK_CLOCK && !target->tids)
+    if (is_clock(attr) && !target->tids)
         return "on whole CPUs, the clock runs while they are idle too";
     bool is_in_kernel = attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
                         attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||

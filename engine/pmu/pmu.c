@@ -96,8 +96,8 @@ const struct pmus *catalog_pmus(struct catalog *catalog)
             add_pmu(&catalog->pmus, *name);
         names_deinit(&names);
         array_sort(&catalog->pmus, cores_first);
+        catalog->has_pmus = true;
     }
-    catalog->has_pmus = true;
     return &catalog->pmus;
 }
 

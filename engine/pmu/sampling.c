@@ -7,9 +7,6 @@
 #include <strings.h>
 #include <time.h>
 
-/* A shorter period was meant for a hardware event, and would stall the target as nanoseconds. */
-#define SHORTEST_TIMER_PERIOD (100 * MICROSECOND)
-
 void event_options_init(struct event_options *options)
 {
     *options = (struct event_options){.catalog = catalog_create(), .load_latency = -1};
@@ -186,7 +183,7 @@ struct event_request tracker_request(const struct event_request *timer)
 static bool is_counted_by_kernel(const struct perf_event_attr *attr)
 {
     return attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT ||
-           (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_TASK_CLOCK);
+           (attr->type == PERF_TYPE_SOFTWARE && !is_clock(attr));
 }
 
 static void shape(const struct capture_options *options, struct event_request *request)

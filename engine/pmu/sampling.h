@@ -3,6 +3,14 @@
 
 #include "engine/capture.h"
 
+/* A shorter period was meant for a hardware event, and would stall the target as nanoseconds. */
+#define SHORTEST_TIMER_PERIOD (100 * MICROSECOND)
+
+static inline bool is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 struct event_choice {
     struct event_requests requests; /* apart from the timer */
     bool uses_timer;

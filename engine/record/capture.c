@@ -60,8 +60,10 @@ static enum capture_state start(struct capture *capture, const char *path)
      * missed. */
     sampler->enabled =
         !sampler->lineup.has_unknown_rate || (options->target.command && !options->predecessor);
-    if (!sampler_open(sampler, error) || !roster_attach_all(&capture->roster, sampler, error))
-        return CAPTURE_REFUSED;
+    while (!sampler_open(sampler, error) || !roster_attach_all(&capture->roster, sampler, error))
+        if (!sampler_give_way(sampler))
+            return CAPTURE_REFUSED;
+    *error = (struct error){0};
     pacer_init(&capture->pacer, sampler_known_rate(sampler), monotonic_now());
     refiner_init(&capture->refiner, capture->info, options, &sampler->lineup, path != NULL,
                  status->started);

@@ -112,7 +112,11 @@ static void fall_back_if_silent(struct capture *capture, double busy_seconds)
         return;
     bool was_detached = sampler->is_detached;
     detach(capture); /* which brings out the samples that were still on their way */
-    if (!capture->memory_samples && !sampler_fall_back(sampler, &capture->status.error))
+    if (!capture->memory_samples &&
+        !sampler_fall_back(sampler,
+                           "the memory events opened but gave no samples while the target was "
+                           "busy; a hypervisor may hold them back",
+                           &capture->status.error))
         capture->status.state = CAPTURE_FAILED;
     pacer_set_rate(&capture->pacer, sampler_known_rate(sampler));
     if (!was_detached)

@@ -105,6 +105,8 @@ static void fit_to_plan(struct event_request *request, const struct plan *plan)
     struct perf_event_attr *attr = &request->attr;
     if (attr->freq)
         attr->sample_freq = MIN(attr->sample_freq, plan->rate);
+    else if (is_clock(attr)) /* a faster one would leave no time to switch it off */
+        attr->sample_period = MAX(attr->sample_period, SHORTEST_TIMER_PERIOD);
     attr->inherit = plan->layout == LAYOUT_PER_THREAD_AND_CPU;
     if (attr->sample_type & PERF_SAMPLE_STACK_USER)
         ask_for_stack_chains(request, plan->stack_size);
@@ -244,15 +246,17 @@ bool lineup_negotiate_timer(struct lineup *lineup, const struct plan *plan, stru
     if (!negotiate_fitted(lineup, &timer, 1, plan, &reason))
         return fail(error, "Sampling is refused: %s", reason.message);
     struct event_report *report = &lineup->results.events.items[lineup->results.events.count - 1];
-    if (is_needed && rate_of(&timer.attr) > plan->rate)
-        report->granted.attr.sample_period = SECOND / MAX(plan->rate, 1U);
+    if (is_needed) /* which was planned for, and may go faster than other clocks */
+        report->granted.attr.sample_period = rate_of(&timer.attr) > plan->rate
+                                                 ? SECOND / MAX(plan->rate, 1U)
+                                                 : timer.attr.sample_period;
     if (is_needed && !lineup->uses_timer)
         report->state = EVENT_STANDING_BY;
     lineup->timer = report->granted;
     return true;
 }
 
-void lineup_fall_back(struct lineup *lineup)
+void lineup_fall_back(struct lineup *lineup, const char *reason)
 {
     struct event_reports *reports = &lineup->results.events;
     reports->items[reports->count - 1].state = EVENT_OPEN;
@@ -263,9 +267,6 @@ void lineup_fall_back(struct lineup *lineup)
     }
     lineup->optional_count = 0;
     lineup->uses_timer = true;
-    error_set(
-        &lineup->results.reason,
-        "Timer evidence, because the memory events opened but gave no samples while the target was "
-        "busy; a hypervisor may hold them back.");
+    error_set(&lineup->results.reason, "Timer evidence, because %s.", reason);
     notes_add(&lineup->notes, "%s", lineup->results.reason.message);
 }

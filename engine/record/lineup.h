@@ -32,4 +32,5 @@ bool lineup_negotiate(struct lineup *lineup, const struct capture_options *optio
 bool lineup_negotiate_timer(struct lineup *lineup, const struct plan *plan, struct error *error);
 /* 0 without the timer. */
 uint32_t lineup_timer_rate(const struct lineup *lineup);
-void lineup_fall_back(struct lineup *lineup);
+/* `reason` is a clause. */
+void lineup_fall_back(struct lineup *lineup, const char *reason);

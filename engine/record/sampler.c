@@ -100,10 +100,17 @@ static bool open_one(struct sampler *sampler, struct source *source, struct even
     request.attr.inherit = sampler->plan.layout == LAYOUT_PER_THREAD_AND_CPU;
     request.attr.sample_stack_user = MIN(request.attr.sample_stack_user, sampler->plan.stack_size);
     set_tracking(&request.attr, false);
-    return !serves_cpu(request.cpus, source->cpu) ||
-           !serves_cpu(sampler->sampled_cpus, source->cpu) ||
-           source_open_sampled(source, &sampler->layout, &request, event) ||
-           log_refusal(sampler, request.name, source);
+    if (!serves_cpu(request.cpus, source->cpu) || !serves_cpu(sampler->sampled_cpus, source->cpu) ||
+        source_open_sampled(source, &sampler->layout, &request, event))
+        return true;
+    int cause = errno;
+    struct refusal refusal;
+    explain_refusal(&sampler->lineup.negotiation, &request, cause, &refusal);
+    describe_refusal(&refusal, &sampler->refusal);
+    sampler->refusal_is_of_default =
+        event && event <= sampler->lineup.optional_count && cause != ESRCH;
+    errno = cause;
+    return log_refusal(sampler, request.name, source);
 }
 
 /* Sets errno. */
@@ -140,7 +147,8 @@ static bool sample_cpus(struct sampler *sampler, struct error *error)
     slice_each (source, sampler->sources.items, has_own_events ? sampler->sources.count : 0) {
         source_close_sampled(source, &sampler->layout);
         if (!open_sampled(sampler, source))
-            return fail_errno(error, "Sampling is refused on CPU %d", source->cpu);
+            return fail(error, "Sampling is refused on CPU %d: %s", source->cpu,
+                        sampler->refusal.message);
         if (!start_sampling(sampler, source, source, error))
             return false;
     }
@@ -171,9 +179,13 @@ static bool open_thread(struct sampler *sampler, uint32_t pid, uint32_t tid, siz
     bool has_own_ring = sampler->plan.layout == LAYOUT_PER_THREAD;
     struct source source =
         source_for((int)tid, has_own_ring ? -1 : (int)sampler->cpus.items[cpu_index]);
-    if (!open_tracker(sampler, &source) || !open_sampled(sampler, &source)) {
+    bool is_tracked = open_tracker(sampler, &source);
+    if (!is_tracked || !open_sampled(sampler, &source)) {
         bool has_gone = errno == ESRCH;
-        explain_process_refusal(pid, error);
+        if (is_tracked)
+            error_set(error, "Sampling is refused on thread %u: %s", tid, sampler->refusal.message);
+        else
+            explain_process_refusal(pid, error);
         source_close(&source, &sampler->layout);
         return has_gone;
     }
@@ -301,11 +313,26 @@ void sampler_resume(struct sampler *sampler, size_t threads)
     }
 }
 
-bool sampler_fall_back(struct sampler *sampler, struct error *error)
+static void switch_to_timer(struct sampler *sampler, const char *reason)
 {
-    lineup_fall_back(&sampler->lineup);
+    lineup_fall_back(&sampler->lineup, reason);
     lineup_describe(&sampler->lineup, &sampler->cpus, &sampler->limits);
+}
+
+bool sampler_fall_back(struct sampler *sampler, const char *reason, struct error *error)
+{
+    switch_to_timer(sampler, reason);
     return sample_cpus(sampler, error);
+}
+
+bool sampler_give_way(struct sampler *sampler)
+{
+    if (!sampler->refusal_is_of_default || !sampler->lineup.optional_count)
+        return false;
+    close_sources(sampler);
+    sampler->attached_tids.count = 0;
+    switch_to_timer(sampler, sampler->refusal.message);
+    return true;
 }
 
 void sampler_close(struct sampler *sampler, struct order *order)

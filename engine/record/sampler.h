@@ -14,7 +14,9 @@ struct sampler {
     struct ring_layout layout;
     struct toll toll; /* grows with each drain */
     bool enabled;
-    bool is_detached; /* no thread is attached, or gets attached, for now */
+    bool is_detached;     /* no thread is attached, or gets attached, for now */
+    struct error refusal; /* of an event that passed its trial, but not on this thread or CPU */
+    bool refusal_is_of_default;
     struct notes notes;
 };
 
@@ -40,6 +42,8 @@ void sampler_release_exited(struct sampler *sampler, struct order *order);
 void sampler_detach(struct sampler *sampler, struct order *order);
 void sampler_resume(struct sampler *sampler, size_t threads);
 /* While detached: gives the memory events up for the timer. */
-bool sampler_fall_back(struct sampler *sampler, struct error *error);
+bool sampler_fall_back(struct sampler *sampler, const char *reason, struct error *error);
+/* After a failure to open or attach: whether the timer has taken over, for a fresh start. */
+bool sampler_give_way(struct sampler *sampler);
 /* Stops all events and drains what is left. */
 void sampler_close(struct sampler *sampler, struct order *order);

@@ -68,6 +68,16 @@ def test_a_breakpoint_is_recorded(user):
         assert "(EINVAL)" in said and "multiple of the length" in said
 
 
+def test_a_fifth_breakpoint_is_refused(user):
+    spec = ",".join(f"mem:{address}:w" for address in range(4096, 4136, 8))
+    assert "no free breakpoint" in user.run("report", "-e", spec, "--", "true", status=1).err
+
+
+def test_no_clock_is_too_fast_to_switch_off(me):
+    me.run("record", "-N", "-e", "task-clock/period=1/", "--", "true")
+    assert declared(me, "perf.data")[0]["attr"]["sample_period"] == 100000
+
+
 def counts_of_events(pid):
     """What each event that the process holds has counted."""
     libc, counts, pidfd = ctypes.CDLL(None, use_errno=True), [], os.pidfd_open(pid)

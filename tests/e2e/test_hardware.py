@@ -178,6 +178,14 @@ def test_loads_do_without_stores_but_not_without_a_pmu(record):
     assert "needs memory events" in record("no_pmu", "no_pmu", "-k", status=1).said
 
 
+@pytest.mark.parametrize("rules", ["busy_cpu=1", "busy_cpu=1 paranoid=2"])
+def test_a_refusal_after_the_trials_ends_in_the_timer_too(record, fight, rules):
+    machine = record("skylake", rules, command=("-p", fight.pid, "--duration", 0.2))
+    assert re.search("Timer evidence, because cpu/mem-loads.*has the PMU to itself", machine.said)
+    assert report(machine.path)["evidence"] == "timer"
+    assert "has the PMU to itself" in record("skylake", rules, "-e", "cycles", status=1).said
+
+
 @pytest.mark.parametrize("name, spec, message", [
     ("neoverse", "arm_spe//", "hardware trace"), ("skylake", "{cycles,cs}:S", "modifier S")])
 def test_what_cannot_be_recorded(record, name, spec, message):

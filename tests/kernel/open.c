@@ -82,7 +82,7 @@ static int refusal_of_pmu(const struct perf_event_attr *attr, int tid, int leade
     return rule("no_precise_loads") && attr->config == LOADS && attr->precise_ip == 3 ? EINVAL : 0;
 }
 
-static int refusal(struct perf_event_attr *attr, int tid, int leader)
+static int refusal(struct perf_event_attr *attr, int tid, int cpu, int leader)
 {
     if (rule("attr_size") && attr->size > rule("attr_size")) {
         attr->size = (uint32_t)rule("attr_size");
@@ -102,6 +102,8 @@ static int refusal(struct perf_event_attr *attr, int tid, int leader)
         return EMFILE;
     if (rule("no_breakpoints") && attr->type == PERF_TYPE_BREAKPOINT)
         return ENOENT;
+    if (rule("busy_cpu") && cpu == (int)rule("busy_cpu") && is_hardware(attr))
+        return EBUSY;
     /* Its tracker is open by then. */
     if (tid > 0 && (uint64_t)tid == rule("exits") && is_hardware(attr))
         return ESRCH;
@@ -148,7 +150,7 @@ static int open_event(system_call *real, struct perf_event_attr *attr, int tid, 
     struct perf_event_attr asked = *attr, opened = is_hardware(attr) ? stand_in_for(*attr) : *attr;
     if (rule("dead_breakpoints") && attr->type == PERF_TYPE_BREAKPOINT)
         opened.bp_addr = (uintptr_t)&never_touched;
-    int cause = refusal(attr, tid, leader);
+    int cause = refusal(attr, tid, cpu, leader);
     int fd = cause ? -1 : (int)real(SYS_perf_event_open, &opened, tid, cpu, leader, flags);
     cause = fd < 0 && !cause ? errno : cause;
     pthread_mutex_lock(&lock);

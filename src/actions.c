@@ -121,6 +121,13 @@ static void act_on_workbench(struct workbench *workbench, enum action action)
                                         ? SEEK_NEXT
                                         : SEEK_PREVIOUS);
         break;
+    case ACTION_SORT_NEXT:
+    case ACTION_SORT_PREVIOUS:
+    case ACTION_SORT_INVERT:
+        error_set(&workbench->message, workbench_top(workbench)->table.rows.count
+                                           ? "This view cannot be sorted: its order is its content."
+                                           : "There is no table here to sort.");
+        break;
     case ACTION_COLUMNS:
         open_column_menu(workbench);
         break;

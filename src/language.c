@@ -158,10 +158,14 @@ COMMAND(sort)
 {
     struct table *table = &workbench_top(workbench)->table;
     bool is_inverted = *rest == '-';
-    if (!table->columns || table->is_tree)
+    if (!table->columns || table->keeps_order)
         return fail(error, "this view keeps its own order");
     if (!*rest)
-        return fail(error, "write: sort [-]COLUMN");
+        return fail(error, "write: sort [-]COLUMN, or sort default");
+    if (strcasecmp(rest, "default") == 0) {
+        table_sort_by(table, NULL, false);
+        return true;
+    }
     slice_each (column, table->columns->items, table->columns->count) {
         if (column_is_named(column, rest + is_inverted) && !(column->flags & DECORATION) &&
             column_is_shown(column, &workbench->scene.sheet)) {
@@ -185,7 +189,7 @@ static const struct {
     {{"export! [FORMAT] FILE", "The same, over a file that exists"}, export, true},
     {{"search REGEX", "Go to a match"}, search, 0},
     {{"filter REGEX", "Keep the rows that match"}, filter, 0},
-    {{"sort [-]COLUMN", "With - in the other order"}, sort, 0},
+    {{"sort [-]COLUMN", "With - in the other order; or default"}, sort, 0},
     {{"columns LIST", "Only these; +NAME adds, -NAME hides; or default"}, columns, 0},
     {{"pid LIST", "Narrow to these processes; `all` widens again"}, narrow, ZOOM_PROCESS},
     {{"tid LIST", "Narrow to these threads"}, narrow, ZOOM_THREAD},

@@ -80,6 +80,8 @@ void workbench_cover_with(struct workbench *workbench, const struct view *view)
     state->first_line = state->found_line = 0;
     state->table.selection_is_held = false;
     state->table.held_until = 0;
+    if (view->has_own_order)
+        table_sort_by(&state->table, NULL, false);
     pattern_deinit(&state->filter);
 }
 

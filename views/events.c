@@ -48,7 +48,7 @@ const struct view events_view = {
     .hints = (const enum action[]){ACTION_OPEN, ACTION_BROWSE_EVENTS, ACTION_TYPE_SPEC,
                                    ACTION_SET_RATE, ACTION_NONE},
     .columns = &event_tree_columns,
-    .is_tree = true,
+    .has_own_order = true,
     .enter = enter,
     .leave = leave,
     .fill_rows = fill_rows,

@@ -209,7 +209,7 @@ const struct view event_spec_view = {
     .hints = (const enum action[]){ACTION_TYPE_SPEC, ACTION_TRY_EVENT, ACTION_USE_EVENT,
                                    ACTION_BACK, ACTION_NONE},
     .columns = &event_tree_columns,
-    .is_tree = true,
+    .has_own_order = true,
     .fill_rows = fill_rows,
     .fill_empty = fill_empty,
     .fill_below = fill_below,

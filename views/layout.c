@@ -177,7 +177,7 @@ static void add_boundary(struct boundaries *boundaries, uint64_t address,
                          const struct layout_row *above)
 {
     uint64_t start = address & boundaries->mask;
-    if (start <= boundaries->last)
+    if (start <= boundaries->last || table_is_reordered(boundaries->table))
         return;
     boundaries->last = start;
     const char *rule = glyphs()->rule;
@@ -213,6 +213,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
             (struct row){.id = (uint64_t)(part - annotation->layout.items) + 1,
                          .line = line_holding(snapshot, line, part),
                          .item = part,
+                         .depth = table_is_reordered(table) ? (uint8_t)part->depth : 0,
                          .code = part->declaration.source_path ? &part->declaration : NULL};
         if (is_leaf && is_on_line)
             add_boundary(&boundaries, line->address, part);
@@ -221,6 +222,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
     }
     if (!table->selection_is_held && first_on_line < table->rows.count)
         start_table_at(table, first_on_line, scene);
+    table_sort(table, &scene->sheet, &table->rows);
 }
 
 static void fill_above(const struct scene *scene, int height, struct page *page)
@@ -278,7 +280,7 @@ const struct view layout_view = {
     .hints =
         (const enum action[]){ACTION_BACK, ACTION_SOURCE, ACTION_EDIT, ACTION_RIGHT, ACTION_NONE},
     .columns = &layout_columns,
-    .is_tree = true,
+    .has_own_order = true,
     .leave = leave,
     .fill_rows = fill_rows,
     .fill_above = fill_above,

@@ -45,6 +45,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
             (struct row){.id = (uint64_t)(entry - scene->menu.items), .item = entry};
         table->columns = entry->column ? &tick_columns : &command_columns;
     }
+    table_sort(table, &scene->sheet, &table->rows);
 }
 
 static void fill_empty(const struct scene *scene, struct page *page)
@@ -70,7 +71,7 @@ const struct view menu_view = {
     .title = "Menu",
     .hints = (const enum action[]){ACTION_PICK, ACTION_BACK, ACTION_NONE},
     .columns = &command_columns,
-    .is_tree = true,
+    .has_own_order = true,
     .fill_rows = fill_rows,
     .fill_empty = fill_empty,
     .open_row = open_row,

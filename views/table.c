@@ -51,7 +51,7 @@ const struct row *table_selected(const struct table *table)
 const struct column *table_sort_column(const struct table *table)
 {
     const struct column *chosen = table_chosen_sort(table);
-    return chosen || table->is_tree ? chosen : table->first_column;
+    return chosen || table->keeps_order ? chosen : table->first_column;
 }
 
 bool move_position(size_t *position, size_t last, size_t page, enum action action)
@@ -88,13 +88,15 @@ void table_scroll_to(struct table *table, const struct column *column)
 /* Goes through the columns as they stand on the screen, and scrolls to the chosen one. */
 static void step_sort(struct table *table, bool forward)
 {
-    size_t count = table->placement.count, at = 0;
+    /* An order of the table's own takes the place after the last column. */
+    size_t count = table->placement.count + table->has_own_order, at = 0;
     while (at + 1 < count && table->placement.items[at].column != table_sort_column(table))
         at++;
     for (size_t tries = 0; tries < count; tries++) {
         at = (at + (forward ? 1 : count - 1)) % count;
-        const struct column *column = table->placement.items[at].column;
-        if (!(column->flags & DECORATION)) {
+        const struct column *column =
+            at < table->placement.count ? table->placement.items[at].column : NULL;
+        if (!column || !(column->flags & DECORATION)) {
             table_sort_by(table, column, false);
             table_scroll_to(table, column);
             return;
@@ -112,9 +114,11 @@ bool table_act(struct table *table, enum action action)
         table->scrolled_columns += table->has_more_columns;
     else if (action == ACTION_LEFT)
         table->scrolled_columns -= table->scrolled_columns > 0;
-    else if ((action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS) && !table->is_tree)
+    else if (table->keeps_order)
+        return false;
+    else if (action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS)
         step_sort(table, action == ACTION_SORT_NEXT);
-    else if (action == ACTION_SORT_INVERT && !table->is_tree)
+    else if (action == ACTION_SORT_INVERT)
         table_sort_by(table, table_sort_column(table), !table->sort_inverted);
     else
         return false;
@@ -139,7 +143,9 @@ enum action table_click(struct table *table, int y, int x)
         return ACTION_NONE;
     if (y < first_row && table->has_more_columns && x == table->area.width - 1)
         return ACTION_RIGHT;
-    if (y < first_row && !table->is_tree)
+    if (y < first_row && table->keeps_order)
+        return ACTION_SORT_NEXT;
+    if (y < first_row)
         click_title(table, x);
     if (y < first_row || index >= table->rows.count)
         return ACTION_NONE;

@@ -45,7 +45,7 @@ struct table {
     const struct column *first_column;    /* which the rows come sorted by, even if it is hidden */
     const struct column *sort;            /* NULL: as the rows came */
     bool sort_inverted;
-    bool is_tree;       /* its order cannot be changed */
+    bool keeps_order;       /* its order is its content, as that of source code is */
     bool has_own_order; /* its rows do not come sorted by the first column */
     uint64_t selected_id;
     bool selection_is_held; /* until a key is pressed, the first row is selected */
@@ -61,6 +61,9 @@ void table_deinit(struct table *table);
 
 /* Sorts the rows of each level of a tree among themselves, unless one of them is a banner. */
 void table_sort(const struct table *table, const struct sheet *sheet, struct rows *rows);
+/* The same for the table's rows, but those of the top level stay in their order. */
+void table_sort_branches(struct table *table, const struct sheet *sheet);
+bool table_is_reordered(const struct table *table);
 void table_sort_by(struct table *table, const struct column *column, bool is_inverted);
 /* The column that the user has chosen to sort by; NULL for the order in which the rows come. */
 const struct column *table_chosen_sort(const struct table *table);

@@ -16,8 +16,10 @@ struct sorting {
 
 const struct column *table_chosen_sort(const struct table *table)
 {
+    if (!table->sort)
+        return NULL;
     /* A view may change its columns. */
-    slice_each (column, table->columns->items, table->sort ? table->columns->count : 0)
+    slice_each (column, table->columns->items, table->columns->count)
         if (column == table->sort)
             return column;
     return NULL;
@@ -37,14 +39,21 @@ static int compare_subtrees(const void *left, const void *right, void *context)
     return order ? order : compare_numbers(first->at, second->at);
 }
 
+static size_t end_of_subtree(const struct row *rows, size_t count, size_t at)
+{
+    size_t end = at + 1;
+    while (end < count && rows[end].depth > rows[at].depth)
+        end++;
+    return end;
+}
+
 /* It recurses once for each level of the tree, and a depth has eight bits. */
 static void sort_siblings(struct row *rows, size_t count, struct sorting *sorting, bool inverts)
 {
     ARRAY(struct subtree) siblings = {0};
     bool has_banner = false;
     for (size_t at = 0, end; at < count; at = end) {
-        for (end = at + 1; end < count && rows[end].depth > rows[at].depth;)
-            end++;
+        end = end_of_subtree(rows, count, at);
         if (end - at > 2)
             sort_siblings(rows + at + 1, end - at - 1, sorting, inverts);
         *array_push(&siblings) = (struct subtree){rows[at], at, end - at};
@@ -65,11 +74,24 @@ static void sort_siblings(struct row *rows, size_t count, struct sorting *sortin
     array_free(&siblings);
 }
 
+bool table_is_reordered(const struct table *table)
+{
+    return table->sort_inverted || table_chosen_sort(table);
+}
+
 void table_sort(const struct table *table, const struct sheet *sheet, struct rows *rows)
 {
-    struct sorting sorting = {table->sort ? table_chosen_sort(table) : NULL, sheet};
-    if (sorting.column || table->sort_inverted)
-        sort_siblings(rows->items, rows->count, &sorting, table->sort_inverted);
+    if (table_is_reordered(table))
+        sort_siblings(rows->items, rows->count, &(struct sorting){table_chosen_sort(table), sheet},
+                      table->sort_inverted);
+}
+
+void table_sort_branches(struct table *table, const struct sheet *sheet)
+{
+    for (size_t at = 0, end; at < table->rows.count; at = end) {
+        end = end_of_subtree(table->rows.items, table->rows.count, at);
+        table_sort(table, sheet, &(struct rows){table->rows.items + at + 1, end - at - 1, 0});
+    }
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -106,7 +128,7 @@ static int compare_held(const void *left, const void *right, void *table)
 
 void table_keep_order(struct table *table)
 {
-    bool is_flat = !table->is_tree && table->rows.count && table->held_order.count;
+    bool is_flat = !table->keeps_order && table->rows.count && table->held_order.count;
     array_each (row, &table->rows)
         is_flat &= !row->banner && !row->depth;
     if (is_flat && monotonic_now() < table->held_until)

@@ -23,7 +23,7 @@ const struct view *view_named(const char *name)
 void view_state_init(struct view_state *state, const struct view *view)
 {
     *state = (struct view_state){.table = {.columns = view->columns,
-                                           .is_tree = view->is_tree,
+                                           .keeps_order = view->keeps_order,
                                            .has_own_order = view->has_own_order}};
 }
 

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from library import Library
 from perfdata import C2C_FIELDS, CODE, Event, Recording
 from recordings import FIRST, SECOND, THIRD, many_lines, nth_line, three_lines, workbench
-from support import report
-from terminal import wait_until
+from support import LINESCOPE, report
+from terminal import Terminal, wait_until
 
 
 @pytest.fixture
@@ -86,6 +87,37 @@ def test_sort_by_name_and_within_a_tree(screen):
     screen.wait_for_order("server+0x30", SECOND, "client+0x", THIRD)
     screen.press("I")
     screen.wait_for_order("client+0x", THIRD, "server+0x30", SECOND)
+
+
+def test_attrs_and_menus_are_sorted_and_a_page_says_that_it_is_not(screen):
+    screen.type("4\r")
+    screen.wait_for_order("mem-loads", "  type", "  config")
+    screen.press(">")
+    screen.wait_for_order("Name▲", "mem-loads", "  config", "  type")
+    screen.press("<")
+    screen.wait_for_order("Name ", "  type", "  config")
+    screen.type("1t>I")
+    screen.wait_for_order("thread 101", "thread 100")
+    screen.type("g\r")
+    screen.wait_for("[tid 101]")
+    screen.type("7>")
+    screen.wait_for("no table here to sort")
+
+
+def test_a_layout_is_sorted_and_source_code_says_that_it_is_not(tmp_path):
+    with Terminal([LINESCOPE, Library(tmp_path).record(tmp_path / "perf.data")]) as screen:
+        screen.wait_for("false sharing", "queue.head")
+        screen.press("l")
+        screen.wait_for("the shared line 0x")
+        screen.command("sort size")
+        screen.wait_for_order("struct queue", "spare", "(padding)", "(hole)", " state")
+        screen.wait_for("Size▼", without=["the shared line 0x"])
+        screen.command("sort default")
+        screen.wait_for_order("the shared line 0x", " state", "(hole)", "spare")
+        screen.type("/spare\ra")
+        screen.wait_for("long head;")
+        screen.press(">")
+        screen.wait_for("its order is its content")
 
 
 def test_columns_by_command_and_by_menu(screen):

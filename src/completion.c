@@ -51,19 +51,24 @@ static void offer_files(struct request *request, size_t skipped)
     free(folder);
 }
 
-static void offer_columns(struct request *request, const struct columns *columns)
+static void offer_columns(struct request *request, const struct columns *columns,
+                          unsigned unwanted_flags)
 {
     size_t *start = &request->completion->start;
     const char *comma = strrchr(request->line + *start, ',');
     *start = comma ? (size_t)(comma + 1 - request->line) : *start;
     *start += strspn(request->line + *start, "+-");
     for (size_t index = 0; columns && index < columns->count; index++) {
+        const struct column *column = &columns->items[index];
         char name[COLUMN_NAME_SIZE];
-        if (column_is_shown(&columns->items[index], &request->workbench->scene.sheet)) {
-            column_name(&columns->items[index], name);
+        if (!(column->flags & unwanted_flags) &&
+            column_is_shown(column, &request->workbench->scene.sheet)) {
+            column_name(column, name);
             offer(request, name);
         }
     }
+    if (columns)
+        offer(request, "default");
 }
 
 static bool has_word(const struct request *request, size_t place, const char *word)
@@ -81,7 +86,7 @@ static void offer_for_set(struct request *request)
     else if (has_word(request, 1, "mouse") || has_word(request, 1, "ascii"))
         offer(request, "on", "off");
     else
-        offer_columns(request, config_columns_of_setting(request->before.items[1]));
+        offer_columns(request, config_columns_of_setting(request->before.items[1]), 0);
 }
 
 static void offer_for_bind(struct request *request)
@@ -127,7 +132,7 @@ static void offer_arguments(struct request *request)
     else if (has_word(request, 0, "export") || has_word(request, 0, "export!"))
         offer_for_export(request);
     else if (has_word(request, 0, "sort") || has_word(request, 0, "columns"))
-        offer_columns(request, workbench_top(request->workbench)->table.columns);
+        offer_columns(request, workbench_top(request->workbench)->table.columns, has_word(request, 0, "sort") ? DECORATION : 0);
     else if (has_word(request, 0, "object"))
         offer_objects(request);
     else if (has_word(request, 0, "display"))

@@ -25,7 +25,7 @@ const struct column *table_chosen_sort(const struct table *table)
     return NULL;
 }
 
-/* Numbers come largest first, and all else in rising order. */
+/* Numbers come largest first, and all else in rising order. Ties stay as they came. */
 static int compare_subtrees(const void *left, const void *right, void *context)
 {
     const struct sorting *sorting = context;
@@ -35,7 +35,6 @@ static int compare_subtrees(const void *left, const void *right, void *context)
     column_cell(sorting->column, sorting->sheet, &second->first, &b);
     bool falls = (cell_is_number(&a) || cell_is_number(&b)) && !(sorting->column->flags & RISING);
     int order = falls ? cell_compare(&b, &a) : cell_compare(&a, &b);
-    order = order ? order : compare_numbers(first->first.id, second->first.id);
     return order ? order : compare_numbers(first->at, second->at);
 }
 

@@ -81,12 +81,22 @@ def test_sort_by_name_and_within_a_tree(screen):
     screen.wait_for_order(THIRD, SECOND, FIRST)
     screen.command("sort verdict")
     screen.wait_for("Verdict▲")
-    screen.wait_for_order(THIRD, SECOND)
+    screen.wait_for_order(FIRST, THIRD, SECOND)
+    screen.type(":sort \t")
+    screen.wait_for("address basis", "data default")
+    screen.press("Escape")
     screen.resize(80, 40)
     screen.press("5")
     screen.wait_for_order("server+0x30", SECOND, "client+0x", THIRD)
     screen.press("I")
     screen.wait_for_order("client+0x", THIRD, "server+0x30", SECOND)
+
+
+def test_ties_stay_worst_first(tmp_path):
+    with workbench(many_lines(tmp_path)) as screen:
+        screen.command("sort verdict")
+        screen.press("Home")
+        screen.wait_for_order("Verdict▲", *map(nth_line, range(8)))
 
 
 def test_attrs_and_menus_are_sorted_and_a_page_says_that_it_is_not(screen):

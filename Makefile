@@ -35,7 +35,7 @@ $(BUILD)/%.o: %.c | has-packages
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 EMBEDDED := $(sort $(wildcard keymaps/* themes/* pmu-events/arch/*/*.* pmu-events/arch/*/*/*.json) \
-	src/demo/recording.data src/demo/names.tsv)
+	src/demo/recording.data src/demo/names.tsv src/demo/workload.c)
 EMBEDDER := $(BUILD)/engine/base/embedded
 # A compiler cache would not see the files change.
 $(EMBEDDER).o: export CCACHE_DISABLE = 1

@@ -1,6 +1,7 @@
 #include "engine/symbols/source_text.h"
 
 #include "engine/base/system.h"
+#include "engine/embedded.h"
 #include "engine/symbols/debug_info.h"
 #include "engine/symbols/guarded_file.h"
 
@@ -128,15 +129,23 @@ static int keep_lines(struct source_text *kept, const char *text, int64_t centre
     return number;
 }
 
+/* The demo's source comes with the program, as its build folder may be long gone. */
+static char *read_embedded(const char *path)
+{
+    const char *tail = strstr(path, "src/demo/");
+    const struct embedded_file *own = tail ? embedded_file(tail) : NULL;
+    return own ? copy_text(own->bytes) : NULL;
+}
+
 const struct source_text *source_text_read(const struct code_focus *focus, struct interner *texts)
 {
     struct source_text kept = {0};
     struct source_file file;
     struct error note = {""};
-    char *text = source_file_open(&file, &focus->origin, focus->path, &note)
-                     ? read_whole(&file, &note)
-                     : NULL;
+    bool is_open = source_file_open(&file, &focus->origin, focus->path, &note);
+    char *text = is_open ? read_whole(&file, &note) : read_embedded(focus->path);
     if (text) {
+        *note.message = '\0';
         int total = keep_lines(&kept, text, focus->line, texts);
         if (total < focus->line)
             error_set(&note, "%s has changed since the build: it ends before line %jd.", file.path,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 HERE = Path(__file__).parent
+SOURCE = "src/demo/workload.c"
 # In namespaces of its own, the recording says nothing about the machine's name or folders.
 RECORD = ("hostname demo && mount --bind {folder} /opt && cd /opt && "
           "./linescope record --duration 0.6 -- ./linescope demo --workload")
@@ -16,13 +17,13 @@ RECORD = ("hostname demo && mount --bind {folder} /opt && cd /opt && "
 def declaration_of(field: str) -> list[str]:
     lines = (HERE / "workload.c").read_text().splitlines()
     ending = f" {field.rpartition('.')[2]};"
-    return ["workload.c", str(next(n for n, line in enumerate(lines, 1) if line.endswith(ending)))]
+    return [SOURCE, str(next(n for n, line in enumerate(lines, 1) if line.endswith(ending)))]
 
 
 def name_rows(access: dict[str, Any]) -> Iterator[list[str]]:
-    path, _, line = access["source"].rpartition(":")
+    line = access["source"].rpartition(":")[2]
     yield [access["object"], access["object_offset"][2:], access["symbol"], "0",
-           access["function"], path, line]
+           access["function"], SOURCE, line]
     yield [access["region"], access["region_offset"][2:], access["variable"],
            str(access["offset"]), access["field"], *declaration_of(access["field"])]
 

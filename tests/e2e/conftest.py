@@ -8,6 +8,8 @@ import pytest
 
 from live import NOBODY, User
 
+REFUSALS = {}
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_folders(tmp_path_factory):
@@ -60,8 +62,10 @@ def sampling_user(uid):
             pytest.skip("timer samples are decoded on x86-64 only")
         if len(os.sched_getaffinity(0)) < 2:
             pytest.skip("threads need two CPUs to fight over a line")
-        if refusal := user.refusal():
-            pytest.skip(refusal)
+        if uid not in REFUSALS:
+            REFUSALS[uid] = user.refusal()
+        if REFUSALS[uid]:
+            pytest.skip(REFUSALS[uid])
         yield user
 
 

@@ -55,6 +55,8 @@ def test_refused_demo_is_a_labelled_replay():
     assert "This is a replay" in notes(result) and "--cap-add PERFMON" in notes(result)
     with Terminal([REFUSE, errno.EPERM, support.LINESCOPE, "demo"]) as screen:
         screen.wait_for("demo replay", "--cap-add PERFMON", "false sharing")
+        screen.press("a")
+        screen.wait_for("&stats.received", without=["cannot be opened"])
 
 
 def test_demo_on_one_cpu_is_a_replay(me):

@@ -231,7 +231,8 @@ static void add_machine(struct page *page, const struct snapshot *snapshot)
              format_text("%.3f s", (double)snapshot->totals.duration / SECOND));
     if (snapshot->is_live && snapshot->capture.duty < 1)
         add_fact(page, "Bursts",
-                 format_text("%.0f%% of the time is sampled, because %s", snapshot->capture.duty * 100,
+                 format_text("%.0f%% of the time is sampled, because %s",
+                             snapshot->capture.duty * 100,
                              snapshot->capture.has_dear_events
                                  ? "these events would slow the target down."
                                  : "the target switches often and each switch costs while it is. "

@@ -266,8 +266,7 @@ static struct collision collision_of(const struct line_names *names, struct site
 {
     if (!pair.writer)
         return (struct collision){0};
-    return (struct collision){true, party_of(names, pair.writer),
-                              party_of(names, pair.other)};
+    return (struct collision){true, party_of(names, pair.writer), party_of(names, pair.other)};
 }
 
 static struct remedy remedy_of(const struct line_names *names, const struct line *line,

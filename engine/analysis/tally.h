@@ -168,7 +168,7 @@ static inline uint16_t site_reach(const struct tally *tally, const struct site *
     return site_is_vague(tally, site) ? WATCHED_WORD : MAX(site->key.size, 1);
 }
 
-#define line_sites_each(each, tally, detail) \
+#define line_sites_each(each, tally, detail)                                      \
     for (const struct site *each = tally_site(tally, (detail)->first_site); each; \
          (each) = tally_site(tally, (each)->next))
 

@@ -62,7 +62,8 @@ static void collect_uses(const struct tally *tally, const struct line_detail *de
         if (!is_evidence(site, class->kind) || (!with_hits && (class->kind & ACCESS_WATCHED)))
             continue;
         *hitms += class->shows_sharing ? site->samples : 0;
-        const struct use wanted = {.key = {site->key.tid, site->key.offset, site_reach(tally, site), site_is_vague(tally, site),
+        const struct use wanted = {.key = {site->key.tid, site->key.offset, site_reach(tally, site),
+                                           site_is_vague(tally, site),
                                            !!(class->kind & ACCESS_WRITE)}};
         struct use *use = map_intern(uses, &wanted.key, NULL);
         use->count += site->samples;
@@ -175,13 +176,15 @@ static void offer_pair(struct site_pair *pair, const struct use *use, const stru
 }
 
 /* Hits count here, since it does not matter how often. To free. */
-static struct partners_byte *map_partners(const struct tally *tally, const struct line_detail *detail, const struct map *threads)
+static struct partners_byte *
+map_partners(const struct tally *tally, const struct line_detail *detail, const struct map *threads)
 {
     struct partners_byte *bytes = allocate(tally->line_size, sizeof(*bytes));
     line_sites_each (site, tally, detail) {
         const struct thread_span *thread = map_find(threads, &(uint64_t){site->key.tid});
         uint8_t kind = tally_class(tally, site)->kind;
-        if (!thread || thread->true_writes < ACCESSES_TO_OWN_BYTES || !is_evidence(site, kind) || site_is_vague(tally, site))
+        if (!thread || thread->true_writes < ACCESSES_TO_OWN_BYTES || !is_evidence(site, kind) ||
+            site_is_vague(tally, site))
             continue;
         slice_each (byte, bytes + site->key.offset, site_reach(tally, site)) {
             byte->has_several |= byte->is_touched && byte->last_tid != site->key.tid;
@@ -204,7 +207,8 @@ static bool is_incidental(const struct use *use, const struct partners_byte *byt
     return byte->has_several && byte->is_written && use->count <= use->thread->true_weight;
 }
 
-static struct weighing weigh(const struct tally *tally, const struct line_detail *detail, const struct map *threads, const struct use *uses, size_t count)
+static struct weighing weigh(const struct tally *tally, const struct line_detail *detail,
+                             const struct map *threads, const struct use *uses, size_t count)
 {
     struct weighing weighing = {0};
     slice_each (use, uses, count) {
@@ -218,7 +222,8 @@ static struct weighing weigh(const struct tally *tally, const struct line_detail
     }
     struct partners_byte *bytes = map_partners(tally, detail, threads);
     slice_each (use, uses, count) {
-        if (is_truly_shared(use) || !use->rival_beside || is_incidental(use, &bytes[use->key.offset]))
+        if (is_truly_shared(use) || !use->rival_beside ||
+            is_incidental(use, &bytes[use->key.offset]))
             continue;
         if (use->accesses_to_bytes < ACCESSES_TO_OWN_BYTES) {
             weighing.undecided += use->count;

@@ -77,7 +77,8 @@ static void add_visit(struct site *site, struct visit visit)
     if (site->visit_count < VISITS_KEPT)
         site->oldest = site->visit_count++;
     else
-        for (; site->visits[site->oldest].is_needed; site->oldest = (site->oldest + 1) % VISITS_KEPT)
+        for (; site->visits[site->oldest].is_needed;
+             site->oldest = (site->oldest + 1) % VISITS_KEPT)
             site->visits[site->oldest].is_needed = false;
     site->visits[site->oldest] = visit;
     site->oldest = (site->oldest + 1) % VISITS_KEPT;

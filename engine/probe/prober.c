@@ -91,7 +91,8 @@ static uint64_t pay(uint64_t paid, uint64_t now, uint64_t amount)
 void prober_run_round(struct prober *prober)
 {
     uint64_t own_before = own_cpu_time();
-    bool prefers_doubts = prober->rounds++ % (prober->watcher.focus.pid ? ROUNDS_PER_DOUBT_IN_FOCUS : 2) == 0;
+    bool prefers_doubts =
+        prober->rounds++ % (prober->watcher.focus.pid ? ROUNDS_PER_DOUBT_IN_FOCUS : 2) == 0;
     const struct probes *probes =
         prefers_doubts ? doubts_plan(&prober->doubts) : watcher_plan(&prober->watcher);
     if (!probes)

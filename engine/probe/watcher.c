@@ -12,7 +12,8 @@ enum {
     /* A suspect is watched until enough rounds have caught it for a verdict, or too few. */
     ROUNDS_TO_CONFIRM = 16,
     ROUNDS_PER_CATCH = 4,
-    /* Given enough tries, chance catches a rare writer twice. So each few that fail ask for more. */
+    /* Given enough tries, chance catches a rare writer twice. So each few that fail ask for more.
+     */
     FEWEST_CATCHES = 2,
     MOST_CATCHES = 10,
     FAILURES_PER_CATCH = 4,

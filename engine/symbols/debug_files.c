@@ -13,7 +13,7 @@
 struct search {
     struct binary *found;
     struct build_id id;
-    GElf_Word checksum;       /* decides where there is no build id */
+    GElf_Word checksum;        /* decides where there is no build id */
     const char *folder, *link; /* the link may be NULL */
 };
 
@@ -65,7 +65,8 @@ static bool search_root(const struct search *search, struct root root)
     return found;
 }
 
-/* The owner of the file that holds a link decides where it leads, so it is followed as that user. */
+/* The owner of the file that holds a link decides where it leads, so it is followed as that user.
+ */
 static bool search_everywhere(const struct search *search, const struct binary *holder,
                               const struct object *object, const struct naming_options *options)
 {

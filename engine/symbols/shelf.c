@@ -171,7 +171,8 @@ void shelf_list_notes(const struct shelf *shelf, struct notes *notes)
     }
     map_each (struct perf_map_entry, entry, &shelf->perf_maps)
         if (entry->map.is_cut)
-            notes_add(notes, "Only the start of the perf map of process %u was read.", entry->map.pid);
+            notes_add(notes, "Only the start of the perf map of process %u was read.",
+                      entry->map.pid);
     /* The order in which files are opened depends on timing. */
     array_sort(notes, by_text);
 }

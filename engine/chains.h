@@ -92,7 +92,9 @@ struct line_change {
 
 struct run_totals {
     const char *title, *event;
+    const char *narrowing; /* may be empty */
     uint64_t samples, chained_samples, kernel_addresses;
+    uint64_t watch_hits;      /* not among the samples here, as they are in a report */
     uint64_t omitted_samples; /* of the chains that are not listed */
     double seconds;
     struct rates per_second;

@@ -5,9 +5,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 
-enum { PAGE_WIDTH = 80, WIDEST_FRAMES = 120, COLUMN_GAP = 2, NARROWEST_CHAIN = 16 };
-/* The columns after it repeat what the frames' headings say. */
-enum { LAST_MAIN_PRIORITY = 3 };
+enum { PAGE_WIDTH = 80, WIDEST_FRAMES = 120, COLUMN_GAP = 2, NARROWEST_SUBJECT = 32 };
 
 /* 0 for a file or a pipe. */
 static int terminal_width(FILE *out)
@@ -16,22 +14,35 @@ static int terminal_width(FILE *out)
     return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-/* The last column gives way, and a narrow terminal does without the details. */
+static bool fits(const struct placement *placement, int last_priority, int width)
+{
+    array_each (placed, placement)
+        if (placed->column->priority <= last_priority)
+            width -= COLUMN_GAP + (placed->column->flags & ELASTIC
+                                       ? MIN(placed->width, NARROWEST_SUBJECT)
+                                       : placed->width);
+    return width >= 0;
+}
+
+/* The least important columns go until the last has some room, and it gives way for the rest. */
 static void fit_to_width(struct placement *placement, int width)
 {
+    int last_priority = 0;
+    array_each (placed, placement)
+        last_priority = MAX(last_priority, placed->column->priority);
+    while (last_priority && !fits(placement, last_priority, width))
+        last_priority--;
     size_t kept = 0;
     array_each (placed, placement) {
-        if (width < PAGE_WIDTH + NARROWEST_CHAIN && placed->column->priority > LAST_MAIN_PRIORITY)
+        if (placed->column->priority > last_priority)
             continue;
+        width -= COLUMN_GAP;
+        if (placed->column->flags & ELASTIC)
+            placed->width = MIN(placed->width, MAX(width, 1));
+        width -= placed->width;
         placement->items[kept++] = *placed;
     }
     placement->count = kept;
-    array_each (placed, placement) {
-        width -= COLUMN_GAP;
-        if (placed->column->flags & ELASTIC)
-            placed->width = MIN(placed->width, MAX(width, NARROWEST_CHAIN));
-        width -= placed->width;
-    }
 }
 
 /* Prints the table under a title if it has rows, and frees it. */
@@ -89,7 +100,7 @@ void print_text_diff(FILE *out, const struct snapshot *snapshot, const struct op
     int terminal = terminal_width(out);
     int widest = options->full_symbols ? INT_MAX : terminal ? terminal : WIDEST_FRAMES;
     struct page page;
-    page_init(&page, PAGE_WIDTH);
+    page_init(&page, MIN(widest, PAGE_WIDTH));
     page_comparison(&page, results);
     array_each (note, &results->notes)
         page_paragraph(&page, STYLE_NOTE, "  ", *note);
@@ -99,14 +110,14 @@ void print_text_diff(FILE *out, const struct snapshot *snapshot, const struct op
     struct table lines = {.columns = &chain_columns};
     array_each (change, &results->lines)
         *array_push(&lines.rows) = line_change_row(change);
-    print_titled(out, "Shared lines", &lines, snapshot, INT_MAX);
+    print_titled(out, "Shared lines", &lines, snapshot, terminal ? widest : INT_MAX);
     for (enum section section = 0; section < SECTION_COUNT; section++)
         print_section(out, section, snapshot, widest);
 
     char *omissions = describe_omissions(results);
     if (omissions)
         add_closing(&page, STYLE_FAINT, omissions);
-    if (terminal && results->has_baseline && results->pairs.count) /* it has scrolled away */
+    if (terminal && results->has_baseline && (results->pairs.count || results->lines.count)) /* it may have scrolled away */
         add_closing(&page, STYLE_HEADING, results->finding);
     print_page(out, &page);
     page_deinit(&page);

@@ -1,11 +1,13 @@
 /* A row for each pair of chains and each compared line. */
 #include "views/chains_rows.h"
 
+#include "views/text.h"
+
 #include <inttypes.h>
 
 #define MILLISECONDS_PER_SECOND 1000.0
 
-const char *section_name(enum section section)
+static const char *section_name(enum section section)
 {
     static const char *const names[SECTION_COUNT] = {"matched", "changed", "old only", "new only"};
     return names[section];
@@ -221,16 +223,27 @@ void append_rates(char *buffer, size_t size, struct rates per_second)
 
 static void page_run(struct page *page, const char *lead, const struct run_totals *run)
 {
-    char facts[256] = "";
-    append_text(facts, sizeof(facts), "  %" PRIu64 " sample%s", run->samples, plural(run->samples));
+    char facts[512] = "";
+    append_text(facts, sizeof(facts), "%" PRIu64 " %ssample%s", run->samples,
+                run->watch_hits ? "timer " : "", plural(run->samples));
     if (run->chained_samples != run->samples)
         append_text(facts, sizeof(facts), ", %" PRIu64 " with chains", run->chained_samples);
     if (run->seconds >= 0)
         append_text(facts, sizeof(facts), "  %.*f s", run->seconds < 1 ? 3 : 1, run->seconds);
     append_rates(facts, sizeof(facts), run->per_second);
+    if (run->narrowing && *run->narrowing)
+        append_text(facts, sizeof(facts), "  (%s)", run->narrowing);
+    const char *title = run->title ? run->title : "";
+    int indent = text_width(lead);
     page_line(page, STYLE_FAINT, lead);
-    page_append(page, STYLE_PLAIN, run->title ? run->title : "");
-    page_append(page, STYLE_FAINT, facts);
+    page_append(page, STYLE_PLAIN, title);
+    if (indent + text_width(title) + 2 + text_width(facts) <= page->width) {
+        page_append_owned(page, STYLE_FAINT, format_text("  %s", facts));
+        return;
+    }
+    char *blanks = format_text("%*s", indent, "");
+    page_paragraph(page, STYLE_FAINT, blanks, facts);
+    free(blanks);
 }
 
 void page_comparison(struct page *page, const struct chain_results *results)

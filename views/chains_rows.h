@@ -21,7 +21,6 @@ void add_frame_rows(struct rows *rows, const struct chain_results *results,
 /* The width at which no frame is shortened. */
 int full_frame_width(const struct chain_results *results, const struct chain_pair *pair);
 
-const char *section_name(enum section section);
 /* The function, else the object and offset, else the address. */
 void set_frame(struct cell *cell, const struct code_name *code);
 /* Appends such as "  410 ms/s", or nothing if unknown. */

@@ -10,6 +10,20 @@ static struct run *saved_in_use(const struct baseline *baseline)
     return baseline->uses_saved ? baseline->saved : NULL;
 }
 
+/* Borrows the lists of `query`. Ids and times that narrow a live target mean nothing in a file. */
+static struct query query_for_saved(const struct baseline *baseline, const struct query *query)
+{
+    struct query same = *query;
+    same.address_keys = (struct address_keys){0};
+    same.focus = (struct code_focus){0};
+    same.reset_at = 0;
+    if (baseline->own->workspace.recording.is_live) {
+        same.pids = same.tids = same.cpus = (struct id_list){0};
+        same.time = (struct time_range){TIME_WHOLE_RUN, 0, 0};
+    }
+    return same;
+}
+
 static bool open_saved(struct baseline *baseline, const char *path, int doorbell,
                        struct error *error)
 {
@@ -18,15 +32,9 @@ static bool open_saved(struct baseline *baseline, const char *path, int doorbell
         free(saved);
         return false;
     }
-    struct query query = baseline->own->analysis.shown->query;
+    struct query query = query_for_saved(baseline, &baseline->own->analysis.shown->query);
     struct naming_options naming = baseline->own->naming;
     naming.known_names = NULL;
-    query.address_keys.count = 0;
-    if (baseline->own->workspace.recording.is_live) { /* narrowing is meant for the target */
-        query.pids = query.tids = query.cpus = (struct id_list){0};
-        query.time = (struct time_range){TIME_WHOLE_RUN, 0, 0};
-    }
-    query.reset_at = 0;
     baseline->saved = saved;
     baseline->uses_saved = true;
     return run_init(saved, path, &naming, &query, doorbell, error);
@@ -77,20 +85,18 @@ bool baseline_take(struct baseline *baseline, uint64_t until, const struct query
     return true;
 }
 
-void baseline_show_as(struct baseline *baseline, const struct query *query)
+bool baseline_follow(struct baseline *baseline, const struct query *query, struct error *error)
 {
     struct run *saved = saved_in_use(baseline);
-    struct query shown = *query;
-    shown.focus = (struct code_focus){0};
-    if (baseline->taken)
-        query_show_as(&baseline->taken->query, &shown);
-    if (saved) {
-        struct query same = saved->analysis.shown->query;
-        struct error error; /* comes only with a query that needs reading again */
-        query_show_as(&same, &shown);
-        analysis_set_query(&saved->analysis, &same, &error);
-    }
+    struct query same = query_for_saved(baseline, query);
     baseline->changes++;
+    if (baseline->taken)
+        query_show_as(&baseline->taken->query, &same);
+    if (!saved)
+        return true;
+    bool is_set = analysis_set_query(&saved->analysis, &same, error);
+    saved->cancelled &= !is_set;
+    return is_set;
 }
 
 /* Gives the run if there is more to do at once. */

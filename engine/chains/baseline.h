@@ -25,8 +25,8 @@ void baseline_deinit(struct baseline *baseline);
 bool baseline_take(struct baseline *baseline, uint64_t until, const struct query *query,
                    struct error *error);
 void baseline_drop(struct baseline *baseline);
-/* Follows the session's query in what needs no new reading. */
-void baseline_show_as(struct baseline *baseline, const struct query *query);
+/* A saved run is narrowed and grouped like the session's own; a taken one stays as it was counted. */
+bool baseline_follow(struct baseline *baseline, const struct query *query, struct error *error);
 
 /* As for a run. */
 void baseline_stop(struct baseline *baseline);

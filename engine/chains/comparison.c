@@ -24,6 +24,15 @@ static enum chain_kind choose_kind(const struct builder *old, const struct build
                                                                             : CHAINS_CALL;
 }
 
+static const char *narrowing_of(struct comparison *comparison, const struct pass *pass)
+{
+    char text[256];
+    struct query query = pass->query;
+    query.reset_at = 0; /* every live baseline is one */
+    describe_narrowing(&query, text, sizeof(text));
+    return comparison_own(comparison, copy_text(text));
+}
+
 static struct run_totals sum_up(struct comparison *comparison, enum side side)
 {
     const struct builder *builder = comparison->builders[side];
@@ -39,7 +48,9 @@ static struct run_totals sum_up(struct comparison *comparison, enum side side)
     return (struct run_totals){
         .title = builder->snapshot->title,
         .event = event ? event->name : NULL,
+        .narrowing = narrowing_of(comparison, builder->pass),
         .samples = samples,
+        .watch_hits = builder->pass->watch_hits,
         .chained_samples = table->chained_samples,
         .kernel_addresses = table->kernel_addresses,
         .seconds = length > 0 ? length / SECOND : -1,

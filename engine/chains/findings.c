@@ -116,15 +116,19 @@ static void describe_lines(const struct chain_results *results, char *finding)
 {
     static const char *const words[FATE_COUNT] = {"gone", "better",   "worse",
                                                   "new",  "the same", "not comparable"};
-    size_t counts[FATE_COUNT] = {0};
-    array_each (change, &results->lines)
+    size_t counts[FATE_COUNT] = {0}, by_chance[FATE_COUNT] = {0};
+    array_each (change, &results->lines) {
         counts[change->fate]++;
+        by_chance[change->fate] += change->fate != FATE_SAME && change->significance == WITHIN_NOISE;
+    }
     const char *lead = " Shared lines: ";
     for (enum fate fate = 0; fate < FATE_COUNT; fate++) {
         if (counts[fate]) {
             append_text(finding, FINDING_SIZE, "%s%zu %s", lead, counts[fate], words[fate]);
             lead = ", ";
         }
+        if (by_chance[fate])
+            append_text(finding, FINDING_SIZE, " (%zu within noise)", by_chance[fate]);
     }
     append_text(finding, FINDING_SIZE, results->lines.count ? "." : "");
 }
@@ -204,6 +208,12 @@ static void note_baseline(const struct comparison *comparison)
 {
     const struct source_trees *trees = comparison->trees;
     struct notes *notes = &comparison->results->notes;
+    const struct event *old = compared_table(comparison, OLD)->event,
+                       *new = compared_table(comparison, NEW)->event;
+    if (old && new && old->attr.exclude_kernel != new->attr.exclude_kernel)
+        notes_add(notes,
+                  "Only %s sampled the kernel too, which lowers the shares of its user code.",
+                  run_name(comparison, new->attr.exclude_kernel ? OLD : NEW));
     if (trees)
         notes_add_all(notes, &trees->notes);
     if (trees && trees->roots[OLD] && !trees->mapped_files && comparison->chain_count)

@@ -146,10 +146,20 @@ static void find_twins(struct described_lines lines[SIDE_COUNT])
     array_free(&candidates);
 }
 
+static uint64_t ticks_of(const struct snapshot *snapshot)
+{
+    return snapshot->totals.all.counts[COUNT_SAMPLES] - snapshot->totals.all.counts[COUNT_WATCH_HITS];
+}
+
+static bool is_too_short(const struct snapshot *snapshot)
+{
+    return snapshot->evidence == EVIDENCE_TIMER && ticks_of(snapshot) < TICKS_TO_SHOW_A_LINE;
+}
+
 static struct proportion cost_of(const struct snapshot *snapshot, const struct line *line)
 {
     const uint64_t *all = snapshot->totals.all.counts;
-    double ticks = (double)(all[COUNT_SAMPLES] - all[COUNT_WATCH_HITS]);
+    double ticks = (double)ticks_of(snapshot);
     if (snapshot->evidence == EVIDENCE_TIMER)
         return (struct proportion){line ? line->share * ticks : 0, ticks};
     uint64_t samples = all[COUNT_LOADS] + all[COUNT_STORES];
@@ -226,15 +236,15 @@ static void add_change(struct comparison *comparison, enum side seen_on,
             .cost = cost,
             .per_second = part_of_rates(comparison->results->runs[side].per_second, cost)};
     }
-    bool compares = comparison->builders[OLD]->snapshot->evidence ==
-                        comparison->builders[NEW]->snapshot->evidence &&
-                    (!old || !new || old->basis == new->basis);
-    if (compares)
+    const struct snapshot *own = comparison->builders[seen_on]->snapshot,
+                          *other = comparison->builders[!seen_on]->snapshot;
+    if (own->evidence == other->evidence &&
+        (old && new ? old->basis == new->basis : !is_too_short(other)))
         change->significance = judge_change(costs[OLD], costs[NEW], LINE_DRIFT, comparisons);
-    change->fate = !new                                   ? FATE_GONE
+    change->fate = change->significance == SIGNIFICANCE_UNKNOWN ? FATE_UNKNOWN
+                   : !new ? FATE_GONE
                    : !old                                 ? FATE_NEW
                    : change->significance == WITHIN_NOISE ? FATE_SAME
-                   : change->significance != BEYOND_NOISE ? FATE_UNKNOWN
                    : line_cost_change(change) < 0         ? FATE_BETTER
                                                           : FATE_WORSE;
 }
@@ -251,9 +261,7 @@ static int largest_change_first(const void *left, const void *right)
 /* A run that could not have shown a line does not show that it is gone. */
 static bool can_show_lines(const struct snapshot *snapshot)
 {
-    bool is_too_short = snapshot->evidence == EVIDENCE_TIMER &&
-                        snapshot->totals.all.counts[COUNT_SAMPLES] < TICKS_TO_SHOW_A_LINE;
-    return snapshot->lines.count || (snapshot->situation == SITUATION_NO_SHARING && !is_too_short);
+    return snapshot->lines.count || (snapshot->situation == SITUATION_NO_SHARING && !is_too_short(snapshot));
 }
 
 static bool lines_compare(struct comparison *comparison)
@@ -271,8 +279,8 @@ static bool lines_compare(struct comparison *comparison)
     }
     if (old->evidence != new->evidence)
         notes_add(notes,
-                  "The old lines rest on %s evidence and the new on %s, so none is called "
-                  "better or worse.",
+                  "The old lines rest on %s evidence and the new on %s, so what became of "
+                  "each is unknown.",
                   evidence_name(old->evidence), evidence_name(new->evidence));
     if (old->line_size != new->line_size)
         notes_add(notes, "The old lines have %u bytes and the new %u.", old->line_size,

@@ -72,11 +72,12 @@ def test_the_view_exports_folded_stacks(folder, tmp_path):
 def test_the_text_fits_a_terminal_and_ends_in_its_finding(folder):
     with Terminal([LINESCOPE, "diff", "old", "new"], 50, 70, cwd=folder) as terminal:
         assert terminal.exit_status() == 0
-        terminal.wait_for("+ f4")
+        wait_until(lambda: terminal.screen().rstrip().endswith("noise.")
+                   and "+ f4" in terminal.screen(), terminal.screen)
         lines = terminal.tmux("capture-pane", "-p", "-J").rstrip().splitlines()
-    frames = [line.rstrip() for line in lines if "program.c" in line]
-    assert len(frames) == 14 and max(map(len, frames)) <= 50
-    assert "4 of 4 call chains changed" in lines[-1]
+    assert sum("program.c" in line for line in lines) == 14
+    assert max(len(line.rstrip()) for line in lines) <= 50
+    assert "4 of 4 call chains changed" in lines[-2]
 
 
 def test_one_recording_alone_and_as_its_own_baseline(folder):
@@ -110,3 +111,20 @@ def test_empty_states(folder, files, reason):
         terminal.wait_for(reason)
         terminal.press("Q")
         assert terminal.exit_status() == 0
+
+
+def test_keys_that_come_at_once_keep_their_order(folder):
+    with Terminal([LINESCOPE, "old"], cwd=folder) as terminal:
+        terminal.wait_for("1000 samples")
+        terminal.type(":time 0%-50%\rb:time 75%-100%\r")
+        terminal.wait_for("old baseline 500 samples", "(0%-50%)", "new old 250 samples",
+                          "(75%-100%)")
+
+
+def test_narrowing_on_the_screen_applies_to_both_recordings(folder):
+    with Terminal([LINESCOPE, "old", "old"], cwd=folder) as terminal:
+        terminal.wait_for("old old 1000 samples", "new old 1000 samples")
+        terminal.command("time 75%-100%")
+        terminal.wait_for("old old 250 samples", "new old 250 samples", "No significant change")
+        terminal.command("time all")
+        terminal.wait_for("old old 1000 samples", "new old 1000 samples", without=["100%)"])

@@ -311,3 +311,10 @@ def test_odd_names_stay_text(tmp_path):
     assert run("report", "--folded", path).out == 'a:b?[2J?"c+0x10 1\n'
     assert "\x1b" not in run("diff", path, path).out
     assert diff(path, path)["matched"][0]["new"]["frames"][0]["object"] == 'a;b\x1b[2J\n"c'
+
+
+def test_a_run_with_the_kernel_beside_one_without_is_noted(program, tmp_path):
+    old = program.calls(tmp_path / "old", {(1, 0): 200})
+    new = program.calls(tmp_path / "new", {(1, 0): 200}, dict(CLOCK, user_only=True))
+    assert "Only the old run sampled the kernel too" in notes(diff(old, new))
+    assert "Only the new run sampled the kernel too" in notes(diff(new, old))

@@ -5,7 +5,8 @@ import pytest
 
 from chains import diff
 from perfdata import CODE, HEAP, L1_LOAD, Recording
-from support import notes, run
+from support import LINESCOPE, notes, run
+from terminal import Terminal, wait_until
 
 SOURCE = """
 struct pair { long left, right; };
@@ -84,3 +85,21 @@ def test_lines_of_one_site_are_told_apart_by_their_fields(tmp_path):
         lines = diff(old, new)["lines"]
         assert {line["fields"][0].split(".")[0]: line["status"] for line in lines} == expected
     assert lines[0]["sites"][0]["symbol"] == "touch"
+
+
+def test_the_summary_owns_up_to_lines_that_may_be_gone_by_chance(tmp_path):
+    result = diff(record(tmp_path / "old", {1: 100, 2: 2}, quiet=400),
+                  record(tmp_path / "new", {}, quiet=400))
+    assert "2 gone (1 within noise)." in result["summary"]
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_lines_fit_a_terminal(tmp_path, width):
+    old = record_variables(tmp_path / "a", "", ["first"])
+    new = record_variables(tmp_path / "b", "", ["second"])
+    with Terminal([LINESCOPE, "diff", old, new], width, 70) as terminal:
+        assert terminal.exit_status() == 0
+        wait_until(lambda: terminal.screen().count("1 gone") == 2, terminal.screen)
+        lines = terminal.tmux("capture-pane", "-p", "-J").splitlines()
+    assert sum("false sharing: " in line for line in lines) == 2
+    assert max(len(line.rstrip()) for line in lines if str(tmp_path) not in line) <= width

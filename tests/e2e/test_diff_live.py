@@ -3,6 +3,7 @@ import subprocess
 
 from chains import diff, significant, symbols
 from live import release
+from perfdata import Recording
 from support import ROOT, notes
 from terminal import Terminal
 
@@ -72,6 +73,13 @@ def test_a_padded_twin_shows_its_line_as_gone(me):
     assert (line["status"], line["significant"], line["old"]["verdict"]) == ("gone", True, "false")
     assert line["fields"] == ["counters.produced", "counters.consumed"]
     assert len(result["matched"]) == 2
+    old = result["old"]
+    assert old["samples"] + old["watch_hits"] == me.report("perf.data.old")["totals"]["samples"]
+    assert f"{old['samples']} timer samples" in me.run("diff").out
+    hardware = Recording().process()
+    hardware.fight()
+    result = diff("perf.data.old", hardware.write(me.home / "hardware"), run=me.run)
+    assert [line["status"] for line in result["lines"]] == ["unknown"] * 2
     me.run("record", "-o", "brief", "-F", 50, "--duration", 0.4, "--", "./work")
     result = diff("perf.data.old", "brief", run=me.run)
     assert result["lines"] == [] and "too little evidence" in notes(result)

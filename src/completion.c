@@ -132,7 +132,8 @@ static void offer_arguments(struct request *request)
     else if (has_word(request, 0, "export") || has_word(request, 0, "export!"))
         offer_for_export(request);
     else if (has_word(request, 0, "sort") || has_word(request, 0, "columns"))
-        offer_columns(request, workbench_top(request->workbench)->table.columns, has_word(request, 0, "sort") ? DECORATION : 0);
+        offer_columns(request, workbench_top(request->workbench)->table.columns,
+                      has_word(request, 0, "sort") ? DECORATION : 0);
     else if (has_word(request, 0, "object"))
         offer_objects(request);
     else if (has_word(request, 0, "display"))

@@ -55,6 +55,14 @@ static void reset(struct workbench *workbench)
     error_set(&workbench->message, "Showing the whole recording.");
 }
 
+static void stop(struct workbench *workbench)
+{
+    const struct snapshot *newest = workbench_newest(workbench);
+    if (newest->capture.command_pid)
+        error_set(&workbench->message, "Recording stops, and %s is terminated.", newest->title);
+    session_stop(workbench->session);
+}
+
 static void toggle_chains(struct workbench *workbench)
 {
     bool has_chains = false;
@@ -115,7 +123,7 @@ void workbench_act_on_results(struct workbench *workbench, enum action action)
         step_window(&scene->query);
         break;
     case ACTION_STOP:
-        session_stop(workbench->session);
+        stop(workbench);
         break;
     case ACTION_SHOW_ALL:
         scene->query.show_all = !scene->query.show_all;

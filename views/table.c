@@ -114,11 +114,9 @@ bool table_act(struct table *table, enum action action)
         table->scrolled_columns += table->has_more_columns;
     else if (action == ACTION_LEFT)
         table->scrolled_columns -= table->scrolled_columns > 0;
-    else if (table->keeps_order)
-        return false;
-    else if (action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS)
+    else if ((action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS) && !table->keeps_order)
         step_sort(table, action == ACTION_SORT_NEXT);
-    else if (action == ACTION_SORT_INVERT)
+    else if (action == ACTION_SORT_INVERT && !table->keeps_order)
         table_sort_by(table, table_sort_column(table), !table->sort_inverted);
     else
         return false;

@@ -45,7 +45,7 @@ struct table {
     const struct column *first_column;    /* which the rows come sorted by, even if it is hidden */
     const struct column *sort;            /* NULL: as the rows came */
     bool sort_inverted;
-    bool keeps_order;       /* its order is its content, as that of source code is */
+    bool keeps_order;   /* its order is its content, as that of source code is */
     bool has_own_order; /* its rows do not come sorted by the first column */
     uint64_t selected_id;
     bool selection_is_held; /* until a key is pressed, the first row is selected */

@@ -62,10 +62,10 @@ struct view_state {
 
 struct view {
     const char *name, *title;
-    enum action opened_by;         /* for a view with a tab */
-    const enum action *hints;      /* ends with ACTION_NONE */
-    const struct columns *columns; /* for a table */
-    bool keeps_order, has_own_order;   /* as in struct table */
+    enum action opened_by;           /* for a view with a tab */
+    const enum action *hints;        /* ends with ACTION_NONE */
+    const struct columns *columns;   /* for a table */
+    bool keeps_order, has_own_order; /* as in struct table */
 
     /* All are optional. A view has either rows or a page. */
     bool (*is_available)(const struct scene *scene);

@@ -13,7 +13,8 @@ struct launch {
     int status;    /* as a shell gives it; -1 until it ends */
 };
 
-/* With OUTPUT_KEPT the command gets SIGTERM when the calling thread ends, so call it on the first. */
+/* With OUTPUT_KEPT the command gets SIGTERM when the calling thread ends, so call it on the first.
+ */
 bool launch_init(struct launch *launch, const struct target *target, struct error *error);
 /* Ends a command that still runs. */
 void launch_deinit(struct launch *launch);

@@ -24,6 +24,10 @@ def wait_until(condition, describe):
     return result
 
 
+def mouse_report(button, column, row, ending="M"):
+    return f"\033[<{button};{column + 1};{row + 1}{ending}"
+
+
 class Terminal:
     """Runs a command, given as words or as a line for the shell, until the `with` ends."""
 
@@ -85,15 +89,14 @@ class Terminal:
         for start in range(0, len(data), 500):
             self.tmux("send-keys", "-H", *data[start:start + 500].hex(" ").split())
 
-    def mouse(self, button, column, row, ending="M"):
-        self.type(f"\033[<{button};{column + 1};{row + 1}{ending}")
+    def mouse(self, button, column, row):
+        self.type(mouse_report(button, column, row))
 
     def click(self, text):
         """Clicks on the first place that shows the text."""
         lines = self.wait_for(text).splitlines()
         row = next(number for number, line in enumerate(lines) if text in line)
-        for ending in "Mm":
-            self.mouse(0, lines[row].index(text), row, ending)
+        self.type("".join(mouse_report(0, lines[row].index(text), row, end) for end in "Mm"))
 
     def state(self, *names):
         """What tmux knows of the terminal, such as alternate_on."""

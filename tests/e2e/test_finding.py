@@ -48,6 +48,13 @@ def test_filter(screen):
     screen.wait_for(FIRST, SECOND, THIRD, without=["of 3)"])
 
 
+def test_a_pasted_filter_is_shown_whatever_follows_it(screen):
+    screen.type("\\true\033[0n")
+    screen.wait_for("filter true (1 of 3)", "filter: true", SECOND, without=[FIRST])
+    screen.type("\025false\rj\r")
+    screen.wait_for("Lines › Detail", THIRD)
+
+
 @pytest.mark.parametrize("key", ["/", "\\"])
 @pytest.mark.parametrize("pattern, problem", [
     ("(tr", "missing closing parenthesis"), (r"(.*.*)*(.*.*)*\d{99}", "too costly")])

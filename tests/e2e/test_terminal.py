@@ -12,7 +12,7 @@ import pytest
 from live import is_alive
 from recordings import FIRST, SECOND, THIRD, many_lines, nth_line, three_lines, workbench
 from support import LINESCOPE
-from terminal import FOR_HANG_UP, Terminal, wait_until
+from terminal import FOR_HANG_UP, Terminal, mouse_report, wait_until
 
 MODES = ("alternate_on", "cursor_flag", "mouse_any_flag", "keypad_cursor_flag")
 OURS, RESTORED = "1 0 1 1", "0 1 0 0"
@@ -135,6 +135,14 @@ def test_a_crash_ends_a_launched_command_and_says_so(me, tmp_path):
         pid = launched_pid(screen)
         os.kill(pid_in(tmp_path), signal.SIGABRT)
         screen.wait_for("linescope: crashed", "launched command has been sent SIGTERM")
+        wait_until(lambda: not is_alive(pid), screen.screen)
+
+
+def test_stop_ends_a_launched_command_and_says_so(me):
+    with Terminal([me.linescope, "--", me.program("asleep")], width=120) as screen:
+        pid = launched_pid(screen)
+        screen.press("S")
+        screen.wait_for(f"asleep ({pid}) is terminated", "stopped")
         wait_until(lambda: not is_alive(pid), screen.screen)
 
 
@@ -274,10 +282,10 @@ def test_random_keys_never_crash(tmp_path, seed):
     with workbench(path, "--config", "config", env={"VISUAL": "true"}) as screen:
         for batch in range(12):
             screen.resize(chance.choice([1, 7, 30, 80, 200]), chance.choice([1, 4, 8, 24, 60]))
-            for _ in range(5):
-                screen.type("".join(chance.choices(RANDOM_KEYS, k=25)) + "\033\033")
-                screen.mouse(chance.choice([0, 0, 32, 64, 65]), chance.randrange(60),
-                             chance.randrange(9))
+            screen.type("".join(
+                "".join(chance.choices(RANDOM_KEYS, k=25)) + "\033\033" + mouse_report(
+                    chance.choice([0, 0, 32, 64, 65]), chance.randrange(60), chance.randrange(9))
+                for _ in range(5)))
             screen.resize(80, 24)
             screen.type(f"\033\033\033\033:batch{batch}")
             screen.wait_for(f":batch{batch}")

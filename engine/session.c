@@ -134,7 +134,8 @@ void session_resume(struct session *session)
 void session_watch(struct session *session, const struct line *line)
 {
     if (session->subject.capture)
-        capture_watch(session->subject.capture, line ? line->first_pid : 0, line ? line->address : 0);
+        capture_watch(session->subject.capture, line ? line->first_pid : 0,
+                      line ? line->address : 0);
 }
 
 struct capture *session_capture(struct session *session)

@@ -176,14 +176,14 @@ static json_t *lines_value(const struct chain_results *results)
 
 static json_t *run_value(const struct run_totals *run)
 {
-    return with_rates(json_pack("{so so so so so so so so}", "title", text_value(run->title), "event",
-                                text_value(run->event), "samples", count_value(run->samples),
-                                "watch_hits", count_value(run->watch_hits),
-                                "chained_samples", count_value(run->chained_samples),
-                                "omitted_samples", count_value(run->omitted_samples),
-                                "kernel_addresses", count_value(run->kernel_addresses), "seconds",
-                                known_real(run->seconds)),
-                      run->per_second);
+    return with_rates(
+        json_pack("{so so so so so so so so}", "title", text_value(run->title), "event",
+                  text_value(run->event), "samples", count_value(run->samples), "watch_hits",
+                  count_value(run->watch_hits), "chained_samples",
+                  count_value(run->chained_samples), "omitted_samples",
+                  count_value(run->omitted_samples), "kernel_addresses",
+                  count_value(run->kernel_addresses), "seconds", known_real(run->seconds)),
+        run->per_second);
 }
 
 static json_t *notes_value(const struct snapshot *snapshot)

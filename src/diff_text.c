@@ -117,7 +117,8 @@ void print_text_diff(FILE *out, const struct snapshot *snapshot, const struct op
     char *omissions = describe_omissions(results);
     if (omissions)
         add_closing(&page, STYLE_FAINT, omissions);
-    if (terminal && results->has_baseline && (results->pairs.count || results->lines.count)) /* it may have scrolled away */
+    if (terminal && results->has_baseline &&
+        (results->pairs.count || results->lines.count)) /* it may have scrolled away */
         add_closing(&page, STYLE_HEADING, results->finding);
     print_page(out, &page);
     page_deinit(&page);

@@ -25,7 +25,7 @@ void baseline_deinit(struct baseline *baseline);
 bool baseline_take(struct baseline *baseline, uint64_t until, const struct query *query,
                    struct error *error);
 void baseline_drop(struct baseline *baseline);
-/* A saved run is narrowed and grouped like the session's own; a taken one stays as it was counted. */
+/* A saved run is narrowed and grouped like the session's own; a taken one stays as counted. */
 bool baseline_follow(struct baseline *baseline, const struct query *query, struct error *error);
 
 /* As for a run. */

@@ -119,7 +119,8 @@ static void describe_lines(const struct chain_results *results, char *finding)
     size_t counts[FATE_COUNT] = {0}, by_chance[FATE_COUNT] = {0};
     array_each (change, &results->lines) {
         counts[change->fate]++;
-        by_chance[change->fate] += change->fate != FATE_SAME && change->significance == WITHIN_NOISE;
+        by_chance[change->fate] +=
+            change->fate != FATE_SAME && change->significance == WITHIN_NOISE;
     }
     const char *lead = " Shared lines: ";
     for (enum fate fate = 0; fate < FATE_COUNT; fate++) {
@@ -191,9 +192,9 @@ static void note_run(const struct comparison *comparison, enum side side)
     if (comparison->results->has_baseline && table->chained_samples &&
         table->chained_samples < FEW_CHAINED_SAMPLES)
         notes_add(notes,
-                  "Only %" PRIu64 " of the samples in %s have a chain, so all but the largest "
-                  "changes are within noise.",
-                  table->chained_samples, name);
+                  "With only %" PRIu64 " chained sample%s in %s, all but the largest changes are "
+                  "within noise.",
+                  table->chained_samples, plural(table->chained_samples), name);
 }
 
 static bool has_note(const struct notes *notes, const char *text)

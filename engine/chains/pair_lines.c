@@ -148,7 +148,8 @@ static void find_twins(struct described_lines lines[SIDE_COUNT])
 
 static uint64_t ticks_of(const struct snapshot *snapshot)
 {
-    return snapshot->totals.all.counts[COUNT_SAMPLES] - snapshot->totals.all.counts[COUNT_WATCH_HITS];
+    return snapshot->totals.all.counts[COUNT_SAMPLES] -
+           snapshot->totals.all.counts[COUNT_WATCH_HITS];
 }
 
 static bool is_too_short(const struct snapshot *snapshot)
@@ -242,11 +243,11 @@ static void add_change(struct comparison *comparison, enum side seen_on,
         (old && new ? old->basis == new->basis : !is_too_short(other)))
         change->significance = judge_change(costs[OLD], costs[NEW], LINE_DRIFT, comparisons);
     change->fate = change->significance == SIGNIFICANCE_UNKNOWN ? FATE_UNKNOWN
-                   : !new ? FATE_GONE
-                   : !old                                 ? FATE_NEW
-                   : change->significance == WITHIN_NOISE ? FATE_SAME
-                   : line_cost_change(change) < 0         ? FATE_BETTER
-                                                          : FATE_WORSE;
+                   : !new                                       ? FATE_GONE
+                   : !old                                       ? FATE_NEW
+                   : change->significance == WITHIN_NOISE       ? FATE_SAME
+                   : line_cost_change(change) < 0               ? FATE_BETTER
+                                                                : FATE_WORSE;
 }
 
 static int largest_change_first(const void *left, const void *right)
@@ -261,7 +262,8 @@ static int largest_change_first(const void *left, const void *right)
 /* A run that could not have shown a line does not show that it is gone. */
 static bool can_show_lines(const struct snapshot *snapshot)
 {
-    return snapshot->lines.count || (snapshot->situation == SITUATION_NO_SHARING && !is_too_short(snapshot));
+    return snapshot->lines.count ||
+           (snapshot->situation == SITUATION_NO_SHARING && !is_too_short(snapshot));
 }
 
 static bool lines_compare(struct comparison *comparison)

@@ -70,7 +70,7 @@ static void ask_for_names_early(struct publisher *publisher)
     snapshot_destroy(subject_snapshot(subject));
     uint64_t age = now - subject->run.workspace.span.first, cost = monotonic_now() - now;
     publisher->next_asking = now + MAX(MIN(MAX(age, SNAPSHOT_INTERVAL), LONGEST_ASKING_INTERVAL),
-                                     cost * SNAPSHOT_COST_RATIO);
+                                       cost * SNAPSHOT_COST_RATIO);
 }
 
 void publish_if_due(struct publisher *publisher, bool is_busy)

@@ -154,7 +154,8 @@ void subject_take_baseline(struct subject *subject, const struct query *query)
 {
     struct error error;
     bool resets = query->reset_at > subject->run.analysis.shown->query.reset_at;
-    if (!baseline_take(&subject->baseline, resets ? query->reset_at - 1 : UINT64_MAX, query, &error))
+    if (!baseline_take(&subject->baseline, resets ? query->reset_at - 1 : UINT64_MAX, query,
+                       &error))
         say(subject, &error);
     subject_set_query(subject, query);
 }

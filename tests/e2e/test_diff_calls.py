@@ -72,7 +72,7 @@ def test_time_per_second_shows_what_shares_hide(program, tmp_path):
     assert pair["old"]["time_per_second"] == pytest.approx(0.75)
     assert pair["new"]["time_per_second"] == pytest.approx(0.375, rel=0.01)
     assert (result["new"]["samples"], result["new"]["chained_samples"]) == (400, 40)
-    assert "Only 40 of the samples in the new run" in notes(result)
+    assert "With only 40 chained samples in the new run" in notes(result)
 
 
 def test_noise_is_that_of_the_samples_with_chains(compare):

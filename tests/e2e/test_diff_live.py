@@ -5,7 +5,7 @@ from chains import diff, significant, symbols
 from live import release
 from perfdata import Recording
 from support import ROOT, notes
-from terminal import Terminal
+from terminal import Terminal, wait_until
 
 PIPELINE = (ROOT / "tests/workloads/chains/pipeline.c").read_text()
 COSTLY = """
@@ -15,18 +15,40 @@ __attribute__((noinline)) void costly(void)
         continue;
 }
 """
+# By CPU time, so that a busy machine gives as many samples as an idle one.
+ENDING = """
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+static void end(int number) { _exit(0); }
+__attribute__((constructor)) static void end_after_enough_work(void)
+{
+    signal(SIGPROF, end);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 1}, 0);
+}
+"""
 WORK = {("mix", "parse"), ("look_up", "parse"), ("mix", "store"), ("divide", "store")}
 
 
 def build(user, text):
     (user.home / "work.c").write_text(text)
-    subprocess.run(["gcc", "-O2", "-g", "-fomit-frame-pointer", "-pthread", "work.c", "-o", "work",
-                    "-D_GNU_SOURCE", "-I", ROOT / "tests/workloads"], cwd=user.home, check=True)
+    (user.home / "ending.c").write_text(ENDING)
+    subprocess.run(["gcc", "-O2", "-g", "-fomit-frame-pointer", "-pthread", "work.c", "ending.c",
+                    "-o", "work", "-D_GNU_SOURCE", "-I", ROOT / "tests/workloads"],
+                   cwd=user.home, check=True)
 
 
 def record(user):
     """The recording before it becomes perf.data.old."""
-    user.run("record", "--duration", 1.5, "--", "./work")
+    user.run("record", "--", "./work")
+
+
+def record_a_fight(user, *words):
+    """On a busy machine, two threads may hardly run at once, and then their line has no verdict."""
+    def shows_a_fight():
+        user.run("record", *words)
+        return [line["verdict"] for line in user.report("perf.data")["lines"]] == ["false"]
+    wait_until(shows_a_fight, lambda: user.run("report").out)
 
 
 def compare(user):
@@ -65,9 +87,10 @@ def test_a_padded_twin_shows_its_line_as_gone(me):
     shared = (ROOT / "tests/workloads/false_atomic.c").read_text()
     padded = shared.replace("produced, consumed;", "produced; OWN_LINE atomic_long consumed;")
     assert padded != shared
-    for text in shared, padded:
-        build(me, text)
-        record(me)
+    build(me, shared)
+    record_a_fight(me, "--", "./work")
+    build(me, padded)
+    record(me)
     result = compare(me)
     (line,) = result["lines"]
     assert (line["status"], line["significant"], line["old"]["verdict"]) == ("gone", True, "false")
@@ -80,7 +103,7 @@ def test_a_padded_twin_shows_its_line_as_gone(me):
     hardware.fight()
     result = diff("perf.data.old", hardware.write(me.home / "hardware"), run=me.run)
     assert [line["status"] for line in result["lines"]] == ["unknown"] * 2
-    me.run("record", "-o", "brief", "-F", 50, "--duration", 0.4, "--", "./work")
+    me.run("record", "-o", "brief", "-F", 50, "--", "./work")
     result = diff("perf.data.old", "brief", run=me.run)
     assert result["lines"] == [] and "too little evidence" in notes(result)
 
@@ -99,11 +122,16 @@ def test_a_live_baseline(me):
 
 def test_a_saved_baseline_for_a_live_target(me):
     with me.workload("two_phases") as target:
-        me.run("record", "-F", 2000, "--duration", 1, "-p", target.pid)
+        record_a_fight(me, "-F", 2000, "--duration", 1, "-p", target.pid)
         release(target)
         assert target.stdout.readline() == b"apart\n"
         with Terminal([me.linescope, "-p", target.pid, "--baseline", "perf.data"],
                       cwd=me.home) as terminal:
             terminal.wait_for("1 gone", "gone false sharing: counters", "new only keep_apart")
-        result = me.report("-p", target.pid, "-F", 2000, "--duration", 1, "--baseline", "perf.data")
+
+        def long_enough_report():
+            result = me.report("-p", target.pid, "-F", 2000, "--duration", 1,
+                               "--baseline", "perf.data")
+            return result["new"]["samples"] >= 100 and result
+        result = wait_until(long_enough_report, lambda: "the target hardly runs")
     assert [line["status"] for line in result["lines"]] == ["gone"]

@@ -135,10 +135,9 @@ static int run(struct options *options)
 
 const struct subcommand attrs_command = {
     .name = "attrs",
-    .synopsis =
-        "linescope attrs [OPTIONS] [FILE | -e SPEC]\n\n"
-        "Prints the attrs of a recording's events or of a spec, as `perf evlist -v` does.\n"
-        "With neither, prints those that a recording would try first. Opens no event.\n",
+    .synopsis = "linescope attrs [OPTIONS] [FILE | -e SPEC]\n\n"
+                "Prints the attrs of a recording's events or of a spec, as `perf evlist -v` does.\n"
+                "With neither, prints those that a recording would try first. Opens no event.\n",
     .max_words = 1,
     .settle = settle,
     .run = run,

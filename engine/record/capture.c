@@ -20,6 +20,7 @@ static void take_over(struct capture *capture, struct capture *old)
 {
     old->hands_over = true;
     capture_finish(old);
+    capture->status.command_terminated = old->status.command_terminated;
     capture->launch = old->launch;
     capture->launch.target = &capture->options->target;
     old->launch = (struct launch){.gate = -1, .output_fd = -1, .status = -1};
@@ -120,7 +121,8 @@ static struct capture *capture_create(const struct capture_options *options, con
         capture->status.state = CAPTURE_FAILED;
     }
     sampler_close(&capture->sampler, &capture->order);
-    launch_end(&capture->launch, &(struct id_list){0});
+    capture->status.command_terminated |=
+        launch_end(&capture->launch, &(struct id_list){0}) && options->predecessor;
     capture_announce_end(capture);
     return capture;
 }

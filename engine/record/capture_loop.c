@@ -224,7 +224,7 @@ static void end_command(struct capture *capture)
     struct id_list family = {0};
     if (!target->pids.count && !target->cgroup)
         roster_living(&capture->roster, &family);
-    capture->status.command_terminated = launch_end(&capture->launch, &family);
+    capture->status.command_terminated |= launch_end(&capture->launch, &family);
     if (!capture->status.command_terminated)
         capture->status.command_status = capture->launch.status;
 

@@ -256,6 +256,17 @@ def wait_for_samples(terminal, event):
     wait_until(lambda: re.search(rf"{event} +[1-9]\d* sample", terminal.screen()), terminal.screen)
 
 
+def test_a_switch_that_fails_late_says_that_the_command_has_ended(me, tmp_path):
+    machine = Machine("skylake", tmp_path, "busy_cpu=1")
+    with Terminal(machine.words("-e", "dummy:u", "--", me.program("asleep")),
+                  width=160) as terminal:
+        terminal.wait_for("live")
+        terminal.command("event cycles")
+        terminal.wait_for("has the PMU to itself")
+        terminal.press("Q")
+        terminal.wait_for("has been terminated")
+
+
 def test_switching_keeps_a_launched_command_running(user):
     with Terminal(user.words(user.linescope, "-e", "cpu-clock", "--", user.program("false_atomic")),
                   cwd=user.home) as terminal:

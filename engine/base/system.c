@@ -161,7 +161,7 @@ bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), voi
     sigset_t blocked, previous;
     sigfillset(&blocked);
     /* A fault must still reach the handler that restores the terminal. */
-    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
     slice_each (fault, faults, COUNT_OF(faults))
         sigdelset(&blocked, *fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);

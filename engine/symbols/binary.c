@@ -2,6 +2,7 @@
 
 #include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
+#include "engine/symbols/guarded_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -124,7 +125,10 @@ static bool open_through_proc(struct binary *binary, const struct object *object
                                   object->mapped_start, object->mapped_end));
     struct error ignored;
     array_each (path, &paths) {
-        if (!binary_open_path(binary, *path, &object->build_id, &ignored))
+        /* The target chooses what its own path leads to; the other two are the kernel's word. */
+        int fd = path == paths.items ? open_guarded(object->path, pid, &(struct file_rights){0})
+                                     : open_regular_file(*path);
+        if (!binary_adopt(binary, fd, *path, &object->build_id, &ignored))
             continue;
         if (object->build_id.size || is_the_mapped_file(binary, object))
             break;
@@ -153,7 +157,9 @@ bool binary_open(struct binary *binary, const struct object *object,
 
     char *path = path_as_named(object, options);
     struct error cause;
-    bool found = binary_open_path(binary, path, &object->build_id, &cause);
+    bool found =
+        binary_adopt(binary, options->symfs ? open_regular_file(path) : open_mapped_path(path),
+                     path, &object->build_id, &cause);
     if (found && options->target_is_live && !object->build_id.size &&
         !is_the_mapped_file(binary, object)) {
         binary_close(binary);

@@ -133,6 +133,14 @@ int open_guarded(const char *path, uint32_t pid, const struct file_rights *right
     return fd;
 }
 
+int open_mapped_path(const char *path)
+{
+    int fd = geteuid() == 0 ? open_resolved(AT_FDCWD, path, RESOLVE_NO_SYMLINKS) : -1;
+    if (geteuid() != 0 || (fd < 0 && errno == ENOSYS))
+        return open_regular_file(path);
+    return fd < 0 && errno == ELOOP ? open_as(NOBODY, AT_FDCWD, path) : fd;
+}
+
 bool are_same_file(int first, int second)
 {
     struct stat a, b;

@@ -15,4 +15,6 @@ struct process_identity identify_process(uint32_t pid);
  * may hold no link. root opens it as each of the users; with none, as nobody if it is linked.
  */
 int open_guarded(const char *path, uint32_t pid, const struct file_rights *rights);
+/* For a path that the kernel reported, which had no link in it: root follows one only as nobody. */
+int open_mapped_path(const char *path);
 bool are_same_file(int first, int second);

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import platform
 import subprocess
@@ -37,6 +38,19 @@ def no_sanitizer_report(sanitizer_reports):
         texts.append(path.read_text(errors="replace"))
         path.unlink()
     assert not any("SUMMARY" in text for text in texts), "".join(texts)
+
+
+@pytest.fixture(autouse=True)
+def debug_registers(request):
+    """Several runs of the suite may share a machine, but a breakpoint on whole CPUs takes a slot
+    from every thread on it."""
+    if not request.node.get_closest_marker("live"):
+        yield
+        return
+    with open(__file__) as lock:
+        alone = request.node.get_closest_marker("alone")
+        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -51,6 +51,7 @@ def test_a_software_event_keeps_its_period(me):
     assert 0 < some < each / 4
 
 
+@pytest.mark.alone
 def test_hits_that_give_no_sample_are_paced_too(me):
     with me.workload("false_atomic") as target:
         spec = f"mem:{counters_address(me, target)}/8:w/period=1000000000/"
@@ -58,6 +59,7 @@ def test_hits_that_give_no_sample_are_paced_too(me):
     assert result["totals"]["samples"] == 0 and "sampled in bursts" in notes(result)
 
 
+@pytest.mark.alone
 def test_a_breakpoint_is_recorded(user):
     with user.workload("false_atomic") as target:
         spec = f"mem:{counters_address(user, target)}/8:w/period=2/u"
@@ -68,6 +70,7 @@ def test_a_breakpoint_is_recorded(user):
         assert "(EINVAL)" in said and "multiple of the length" in said
 
 
+@pytest.mark.alone
 def test_a_fifth_breakpoint_is_refused(user):
     spec = ",".join(f"mem:{address}:w" for address in range(4096, 4136, 8))
     assert "no free breakpoint" in user.run("report", "-e", spec, "--", "true", status=1).err

@@ -119,3 +119,14 @@ def test_perf_reads_what_is_cached(me, perf):
     program.unlink()
     assert "produce" in subprocess.check_output(
         [*in_cache, "script", "-i", "perf.data", "-F", "ip,sym"], text=True, cwd=me.home)
+
+
+@pytest.mark.parametrize("mode, names", [(0o755, FIELDS), (0o700, ["None", "None"])])
+def test_root_follows_a_link_in_a_binarys_place_only_as_nobody(root, mode, names):
+    program = compiled(root, "program")
+    wait_until(lambda: root.run("record", "-N", "--duration", 0.4, program)
+               and fields(root.report()), lambda: "no line")
+    secret = program.rename(root.home / "secret")
+    secret.chmod(mode)
+    program.symlink_to(secret)
+    assert [str(access["field"]) for access in root.report()["lines"][0]["accesses"]] == names

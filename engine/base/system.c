@@ -1,4 +1,4 @@
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <ctype.h>
 #include <dirent.h>

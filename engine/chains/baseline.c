@@ -1,7 +1,7 @@
 #include "engine/chains/baseline.h"
 
-#include "engine/base/system.h"
 #include "engine/chains/comparison.h"
+#include "engine/system.h"
 
 #define STRETCH_OF_WORK (20 * MILLISECOND)
 

@@ -1,6 +1,6 @@
 #include "engine/chains/source_trees.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* The newest bytes of a stream, in a private circular file. One thread appends, others read. */
 #pragma once
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 /* A place from which the records make sense without those before. */
 struct spool_mark {

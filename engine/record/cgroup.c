@@ -1,6 +1,6 @@
 #include "engine/record/cgroup.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <dirent.h>
 #include <mntent.h>

@@ -1,7 +1,7 @@
 #include "engine/record/permission.h"
 
-#include "engine/base/system.h"
 #include "engine/record/procfs.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <unistd.h>

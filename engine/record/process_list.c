@@ -1,5 +1,5 @@
-#include "engine/base/system.h"
 #include "engine/record/procfs.h"
+#include "engine/system.h"
 
 #include <fcntl.h>
 #include <pwd.h>

@@ -1,6 +1,6 @@
 #include "engine/record/procfs.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* The files lie in ROOT/PATH/ID/, and ROOT/.build-id/xx/yyyy is a link to that folder. */
 #include "engine/symbols/build_id_cache.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/debug_files.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "engine/symbols/debug_files.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
 #include "engine/symbols/guarded_file.h"
+#include "engine/system.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/stat.h>

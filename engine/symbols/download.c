@@ -1,6 +1,6 @@
 #include "engine/symbols/download.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>

@@ -1,6 +1,6 @@
 #include "engine/symbols/guarded_file.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "engine/symbols/image.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
 #include "engine/symbols/debug_files.h"
 #include "engine/symbols/guarded_file.h"
+#include "engine/system.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "engine/symbols/namer.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/resolver.h"
+#include "engine/system.h"
 
 #define PERF_MAP_INTERVAL SECOND
 #define FORGETTING_INTERVAL (60 * SECOND)

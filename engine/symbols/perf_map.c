@@ -1,7 +1,7 @@
 #include "engine/symbols/perf_map.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/guarded_file.h"
+#include "engine/system.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 #include "engine/symbols/resolver.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 enum { MAX_CACHED_TRACES = 65536 };
 

@@ -1,9 +1,9 @@
 #include "engine/symbols/source_text.h"
 
-#include "engine/base/system.h"
 #include "engine/embedded.h"
 #include "engine/symbols/debug_info.h"
 #include "engine/symbols/guarded_file.h"
+#include "engine/system.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "engine/symbols/symbol_table.h"
 
-#include "engine/base/system.h"
+#include "engine/system.h"
 
 #include <ctype.h>
 #define HAVE_DECL_BASENAME 1

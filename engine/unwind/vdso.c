@@ -1,7 +1,7 @@
 #include "engine/unwind/vdso.h"
 
-#include "engine/base/system.h"
 #include "engine/symbols/build_id_cache.h"
+#include "engine/system.h"
 
 #include <link.h>
 #include <sys/auxv.h>

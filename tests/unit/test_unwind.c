@@ -3,9 +3,9 @@
 
 #if defined(__x86_64__)
 
-#include "engine/base/system.h"
 #include "engine/record/procfs.h"
 #include "engine/symbols/binary.h"
+#include "engine/system.h"
 #include "engine/unwind/unwinder.h"
 
 #include <execinfo.h>

@@ -77,12 +77,12 @@ test-asan: ## the same under AddressSanitizer and UBSan
 	@$(PACKAGES) install build test sanitizers
 	@$(call test_under,asan,-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 
-test-tsan: TESTFLAGS ?= -k '$(THREADED_TESTS)'
+THREADED_TESTS := test_screen.py or chains_screen or diff_live or test_saved_run or switch
+test-tsan: override TESTFLAGS := $(or $(TESTFLAGS),-k '$(THREADED_TESTS)')
 test-tsan: ## the tests of the engine and the screen together, under ThreadSanitizer
 	@$(PACKAGES) install build test sanitizers
 	@$(call test_under,tsan,-fsanitize=thread) UNIT_TESTS=
 
-THREADED_TESTS := test_screen.py or chains_screen or diff_live or test_saved_run or switch
 test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \
 	CC=clang CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
 

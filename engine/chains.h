@@ -8,7 +8,7 @@ struct line;
 
 enum chain_kind { CHAINS_ANY, CHAINS_CALL, CHAINS_BRANCH };
 
-/* Part of the query: plain data without padding, compared and copied as bytes. */
+/* Part of the query: plain data without padding, compared as bytes up to its last member. */
 struct chain_cut {
     uint8_t is_wanted;       /* naming every frame is work that only some outputs need */
     uint8_t is_never_wanted; /* then they need not even be counted; fixed for a session */

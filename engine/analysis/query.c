@@ -56,7 +56,8 @@ bool queries_are_equal(const struct query *a, const struct query *b)
 {
     return queries_count_alike(a, b) && a->display == b->display && a->show_all == b->show_all &&
            memcmp(&a->focus, &b->focus, sizeof(a->focus)) == 0 &&
-           memcmp(&a->chain_cut, &b->chain_cut, sizeof(a->chain_cut)) == 0;
+           memcmp(&a->chain_cut, &b->chain_cut, offsetof(struct chain_cut, least_share)) == 0 &&
+           a->chain_cut.least_share == b->chain_cut.least_share;
 }
 
 void query_show_as(struct query *query, const struct query *from)

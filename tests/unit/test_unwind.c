@@ -32,7 +32,8 @@ static volatile bool stepping;
 static void *outer_frames[MAX_UNWOUND_FRAMES]; /* by glibc's account, from the test outward */
 static size_t outer_count;
 
-static const struct naming_options live = {.target_is_live = true}, saved = {0};
+static const struct naming_options live = {.target_is_live = true},
+                                   saved = {.symfs = ""}; /* so that root follows /proc's links */
 static struct event event = {.attr.sample_regs_user = REGISTER_MASK};
 static struct objects objects;
 static struct machine machine;

@@ -2,6 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
+WORKLOAD_CC ?= $(CC)
 PACKAGES := .ci/packages
 
 LIBRARIES := ncursesw libelf libdw jansson libzstd zlib libpcre2-8 libunwind-generic libdebuginfod
@@ -52,7 +53,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIBRARY_OBJECTS)
 
 $(WORKLOADS): $(BUILD)/%: %.c tests/workloads/workload.h
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) -O2 -g $< -o $@
+	$(WORKLOAD_CC) $(PROJECT_FLAGS) -O2 -g $< -o $@
 
 $(SCRIPTED_KERNEL): $(wildcard tests/kernel/*.[ch])
 	@mkdir -p $(@D)
@@ -84,7 +85,7 @@ test-tsan: ## the tests of the engine and the screen together, under ThreadSanit
 	@$(call test_under,tsan,-fsanitize=thread) UNIT_TESTS=
 
 test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \
-	CC=clang CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
+	CC=clang WORKLOAD_CC='$(CC)' CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
 
 lint: ## install what is missing, and check format and style
 	@$(PACKAGES) install build test lint

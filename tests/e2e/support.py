@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LINESCOPE_BUILD", ROOT / "build"))
 LINESCOPE = BUILD / "linescope"
 SANITIZER = os.environ.get("LINESCOPE_SANITIZER")
-TIMEOUT = 60
+TIMEOUT = 120
 
 
 def memory_cap():

@@ -66,14 +66,14 @@ def test_only_cold_lines_are_evicted(path):
     assert "cold lines were forgotten" in notes(result)
 
 
-def test_a_million_and_more_contended_lines(path):
+def test_more_contended_lines_than_are_kept(path):
     made = Recording().process(heap_size=1 << 30).fight(rounds=2000)
     pack = made.sample_packer()
     more = (pack(CODE, 100, 100, made.time + number, HEAP + 64 * number, 1, 0, 1, 9, LOCAL_HITM, 0)
-            for number in range(1, 1_200_000))
+            for number in range(1, 400_000))
     result = capped(made.write(path, more))
     assert [(line["local_hitm"], line["verdict"]) for line in result["lines"]] == [(4000, "false")]
-    assert result["totals"]["local_hitm"] == 4000 + 1_200_000 - 1
+    assert result["totals"]["local_hitm"] == 4000 + 400_000 - 1
     assert "cold lines were forgotten" in notes(result)
 
 

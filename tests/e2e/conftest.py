@@ -27,6 +27,8 @@ def sanitizer_reports():
         os.chmod(folder, 0o1777)
         for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
             os.environ[name] = f"log_path={folder}/report:exitcode=99"
+        os.environ["LSAN_OPTIONS"] = f"suppressions={folder}/known:print_suppressions=0"
+        Path(folder, "known").write_text("leak:new_prescr\n")  # of a terminal that ncurses refused
         yield Path(folder)
 
 
@@ -34,7 +36,7 @@ def sanitizer_reports():
 def no_sanitizer_report(sanitizer_reports):
     yield
     texts = []
-    for path in sanitizer_reports.iterdir():
+    for path in sanitizer_reports.glob("report*"):
         texts.append(path.read_text(errors="replace"))
         path.unlink()
     assert not any("SUMMARY" in text for text in texts), "".join(texts)

@@ -40,7 +40,8 @@ def process_state(pid):
 def test_every_way_out_restores_the_terminal(tmp_path, way_out):
     three_lines(tmp_path)
     line = f"stty -g >before; {noting_pid('perf.data')}; s=$?; stty -g >after; (exit $s)"
-    with Terminal(line, cwd=tmp_path) as screen:
+    meant = {"ASAN_OPTIONS": "handle_segv=0:handle_sigbus=0:handle_sigfpe=0"}
+    with Terminal(line, cwd=tmp_path, env=meant) as screen:
         screen.wait_for(FIRST)
         wait_for_modes(screen, OURS)
         if way_out.startswith("SIG"):

@@ -6,7 +6,7 @@
 #define IDLE_INTERVAL (50 * MILLISECOND)
 #define SAVINGS (1500 * MILLISECOND) /* of budget that may be spent at once */
 /* One part in so many: of the time of any of the target's threads, and of one CPU for us. */
-enum { TARGET_PART = 150, OWN_PART = 60 };
+enum { TARGET_PART = 200, OWN_PART = 125 };
 /* Without any, the visits would lapse, and a line would lose the samples that they place. */
 enum { ROUNDS_PER_DOUBT_IN_FOCUS = 8 };
 

@@ -41,7 +41,7 @@ struct use {
 /* What the threads that write common bytes, such as a lock, do with one byte of the line. */
 struct partners_byte {
     uint32_t last_tid;
-    bool is_touched, has_several, is_written;
+    bool is_written, has_several; /* writers */
 };
 
 struct weighing {
@@ -184,12 +184,11 @@ map_partners(const struct tally *tally, const struct line_detail *detail, const 
         const struct thread_span *thread = map_find(threads, &(uint64_t){site->key.tid});
         uint8_t kind = tally_class(tally, site)->kind;
         if (!thread || thread->true_writes < ACCESSES_TO_OWN_BYTES || !is_evidence(site, kind) ||
-            site_is_vague(tally, site))
+            !(kind & ACCESS_WRITE) || site_is_vague(tally, site))
             continue;
         slice_each (byte, bytes + site->key.offset, site_reach(tally, site)) {
-            byte->has_several |= byte->is_touched && byte->last_tid != site->key.tid;
-            byte->is_written |= kind & ACCESS_WRITE;
-            byte->is_touched = true;
+            byte->has_several |= byte->is_written && byte->last_tid != site->key.tid;
+            byte->is_written = true;
             byte->last_tid = site->key.tid;
         }
     }
@@ -204,7 +203,7 @@ static bool is_incidental(const struct use *use, const struct partners_byte *byt
 {
     if (!use->bytes_are_written)
         return use->count <= use->thread->true_weight * INCIDENTAL_READS;
-    return byte->has_several && byte->is_written && use->count <= use->thread->true_weight;
+    return byte->has_several && use->count <= use->thread->true_weight;
 }
 
 static struct weighing weigh(const struct tally *tally, const struct line_detail *detail,

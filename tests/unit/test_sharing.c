@@ -188,6 +188,13 @@ TEST(what_both_holders_of_a_lock_write_is_no_false_sharing)
     assert_int_equal(verdict(*state), VERDICT_TRUE);
 }
 
+TEST(a_look_at_a_partners_own_bytes_does_not_make_them_common)
+{
+    lock_unevenly(*state);
+    touch(*state, 2, 8, READ);
+    assert_int_equal(verdict(*state), VERDICT_MIXED);
+}
+
 TEST(one_write_among_readers_is_not_contention)
 {
     for (int round = 0; round < 200; round++)
@@ -267,6 +274,7 @@ int main(void)
         IN_WORLD(threads_that_never_lived_together_get_no_verdict),
         IN_WORLD(reading_a_locks_constant_field_is_no_false_sharing),
         IN_WORLD(what_both_holders_of_a_lock_write_is_no_false_sharing),
+        IN_WORLD(a_look_at_a_partners_own_bytes_does_not_make_them_common),
         IN_WORLD(one_write_among_readers_is_not_contention),
         IN_WORLD(turns_are_not_contention),
         IN_WORLD(an_unknown_generation_meets_a_known_one_but_two_known_ones_differ),

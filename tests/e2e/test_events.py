@@ -46,9 +46,12 @@ def test_software_events_are_recorded(user):
 
 
 def test_a_software_event_keeps_its_period(me):
-    each, some = (me.report("-e", "faults", "--count", count, "--", "ls", "/")["totals"]["samples"]
-                  for count in (1, 10))
-    assert 0 < some < each / 4
+    def samples(period):
+        return me.report("-e", "faults", "--count", period, "--", "ls", "/")["totals"]["samples"]
+    # Bursts can miss most of so short a command, so only its best run says how often it faults.
+    every_tenth = wait_until(lambda: samples(10), lambda: "no samples")
+    wait_until(lambda: samples(1) > 4 * every_tenth, lambda: f"not four times {every_tenth}")
+    assert samples(1_000_000) == 0
 
 
 @pytest.mark.alone

@@ -24,6 +24,8 @@ static inline bool target_is_given(const struct target *target)
     return target->pids.count || target->cgroup || target->all_processes || target->command;
 }
 
+enum { MAX_SAMPLE_RATE = 100000 }; /* the most that `rate` below may ask for */
+
 enum call_graph { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_LBR, CALL_GRAPH_NONE };
 
 struct capture_options {

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+enum { MAX_RATE = 100000 };
+#define RATE_LABEL "Rate in Hz, for a new recording"
 #define TIME_TO_CONFIRM (120 * SECOND)
 
 static void unfolding_deinit(struct unfolding *unfolding)

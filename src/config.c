@@ -136,8 +136,8 @@ static bool run_source(struct config *config, const char *rest, struct error *er
 static bool run_with_words(struct config *config, enum layer layer, const char *rest,
                            struct error *error)
 {
-    struct word_list words;
-    bool is_done = words_init(&words, rest, error) && may_change(config, layer, error) &&
+    struct word_list words = {0};
+    bool is_done = words_add_split(&words, rest, error) && may_change(config, layer, error) &&
                    (layer == LAYER_KEYMAP ? bind_key : set_colour)(config, &words, error);
     words_deinit(&words);
     return is_done;

@@ -5,8 +5,13 @@
 
 #include <sys/types.h>
 
-/* The words that open the file at a line (0 for none). They need their deinit after a failure too.
- */
-bool editor_words_init(struct word_list *words, const char *path, int line, struct error *error);
+struct editor {
+    struct word_list words;
+    const char *name; /* one of them */
+};
+
+/* To open the file at a line. It needs its deinit after a failure too. */
+bool editor_init(struct editor *editor, const char *path, int line, struct error *error);
+void editor_deinit(struct editor *editor);
 /* Starts it with no signal blocked, reading keys from `terminal_fd`. */
-bool editor_start(const struct word_list *words, int terminal_fd, pid_t *pid, struct error *error);
+bool editor_start(const struct editor *editor, int terminal_fd, pid_t *pid, struct error *error);

@@ -77,7 +77,7 @@ static int wait_for_editor(struct workbench *workbench, pid_t pid)
     return status;
 }
 
-static void run_editor(struct workbench *workbench, const struct word_list *words)
+static void run_editor(struct workbench *workbench, const struct editor *editor)
 {
     /* What the keyboard sends meanwhile is meant for the editor. */
     static const int from_keyboard[] = {SIGINT, SIGQUIT, SIGTSTP};
@@ -85,14 +85,14 @@ static void run_editor(struct workbench *workbench, const struct word_list *word
     sigprocmask(SIG_BLOCK, &keyboard, &previous);
     terminal_lend(&workbench->terminal);
     pid_t pid;
-    int status = editor_start(words, fileno(workbench->terminal.keys), &pid, &workbench->message)
+    int status = editor_start(editor, fileno(workbench->terminal.keys), &pid, &workbench->message)
                      ? wait_for_editor(workbench, pid)
                      : 0;
     if (WIFSIGNALED(status))
-        error_set(&workbench->message, "%s ended: %s.", words->items[0],
+        error_set(&workbench->message, "%s ended: %s.", editor->name,
                   strsignal(WTERMSIG(status)));
     else if (status)
-        error_set(&workbench->message, "%s exited with %d.", words->items[0], WEXITSTATUS(status));
+        error_set(&workbench->message, "%s exited with %d.", editor->name, WEXITSTATUS(status));
     while (sigtimedwait(&keyboard, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &previous, NULL);
@@ -101,8 +101,8 @@ static void run_editor(struct workbench *workbench, const struct word_list *word
 
 void workbench_edit(struct workbench *workbench, const char *path, int line)
 {
-    struct word_list words;
-    if (editor_words_init(&words, path, line, &workbench->message))
-        run_editor(workbench, &words);
-    words_deinit(&words);
+    struct editor editor;
+    if (editor_init(&editor, path, line, &workbench->message))
+        run_editor(workbench, &editor);
+    editor_deinit(&editor);
 }

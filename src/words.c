@@ -70,9 +70,8 @@ static bool copy_word(const char **cursor, char *word, struct error *error)
     return true;
 }
 
-bool words_init(struct word_list *words, const char *text, struct error *error)
+bool words_add_split(struct word_list *words, const char *text, struct error *error)
 {
-    *words = (struct word_list){0};
     char *word = allocate(strlen(text) + 1, 1);
     bool is_valid = true;
     while (is_valid && *(text += strspn(text, BLANKS))) {

@@ -1,4 +1,4 @@
-/* Splitting a line into words, for commands and for $EDITOR. No shell ever reads them. */
+/* Lists of words, and taking typed text apart. No shell ever reads it. */
 #pragma once
 
 #include "engine/support.h"
@@ -10,11 +10,8 @@ struct word_list {
     size_t count, capacity;
 };
 
-/*
- * Quotes of either kind keep blanks in a word; a lone quote is a word itself, so that it can name
- * a key. The words need their deinit after a failure too.
- */
-bool words_init(struct word_list *words, const char *text, struct error *error);
+/* Quotes of either kind keep blanks in a word. A lone quote is a word, so it can name a key. */
+bool words_add_split(struct word_list *words, const char *text, struct error *error);
 void words_add(struct word_list *words, const char *word);
 /* Takes over `word`. */
 void words_add_owned(struct word_list *words, char *word);

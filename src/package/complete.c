@@ -106,9 +106,9 @@ static void complete_value(const struct flag *flag, const char *word, const char
     printf("%s %.*s\n", is_file ? "files" : other, (int)(value - word), word);
     if (!choice)
         return;
-    struct word_list words;
+    struct word_list words = {0};
     struct error unused;
-    words_init(&words, choice->words, &unused);
+    words_add_split(&words, choice->words, &unused);
     suggest_words(value, &words);
     if (choice->suggest_more)
         choice->suggest_more(value);

@@ -1,52 +1,14 @@
 #include "src/commands.h"
+#include "src/event_report.h"
 #include "src/json.h"
 #include "views/events.h"
-#include "views/text.h"
-
-#include <inttypes.h>
-#include <limits.h>
-
-static void print_attr(FILE *out, const char *lead, const char *name,
-                       const struct event_request *request)
-{
-    char fields[4 * KIB] = "", *printable = text_fit(name, INT_MAX);
-    append_attr(fields, sizeof(fields), request);
-    fprintf(out, "%s%s: %s\n", lead, printable, fields);
-    free(printable);
-}
-
-void tell_attempts(const struct attempts *attempts)
-{
-    array_each (attempt, attempts) {
-        char text[512] = "";
-        append_attempt(text, sizeof(text), attempt);
-        tell("perf_event_open %s, %s", attempt->event, text);
-    }
-}
-
-void tell_events(const struct event_results *results, int verbosity)
-{
-    if (verbosity > 0 && *results->reason.message)
-        tell("%s", results->reason.message);
-    if (verbosity > 1)
-        tell_attempts(&results->attempts);
-    slice_each (report, results->events.items, verbosity > 0 ? results->events.count : 0) {
-        tell("%s: %s", report->granted.name, event_state_name(report->state));
-        bool has_changed = memcmp(report->requested.words, report->granted.words,
-                                  sizeof(report->granted.words)) != 0;
-        if (verbosity > 1 && report->has_request && (has_changed || report->state == EVENT_REFUSED))
-            print_attr(stderr, "  ", "requested", &report->requested);
-        if (verbosity > 1 && report->state != EVENT_REFUSED)
-            print_attr(stderr, "  ", "granted", &report->granted);
-    }
-}
 
 static json_t *field_json(const struct attr_field *field, const struct event_request *request)
 {
     char text[KIB] = "";
     uint64_t value = field_value(field, request);
     if (field->kind == FIELD_HEX)
-        return json_sprintf("0x%" PRIx64, value);
+        return hex_value(value);
     if (field->kind != FIELD_NAMES)
         return field->kind == FIELD_SIGNED ? json_integer((int32_t)value) : count_value(value);
     append_field(text, sizeof(text), field, request);
@@ -68,7 +30,7 @@ static json_t *attr_json(const struct event_request *request)
     return attr;
 }
 
-json_t *events_value(const struct event_reports *reports)
+static json_t *events_value(const struct event_reports *reports)
 {
     json_t *list = json_array();
     size_t leader = 0;
@@ -76,10 +38,7 @@ json_t *events_value(const struct event_reports *reports)
         const struct event_request *event = &reports->items[index].granted;
         char terms[KIB] = "";
         append_all_terms(terms, sizeof(terms), event);
-        json_t *cpus = event->cpus ? json_array() : json_null();
-        if (event->cpus)
-            array_each (cpu, event->cpus)
-                json_array_append_new(cpus, json_integer(*cpu));
+        json_t *cpus = event->cpus ? ids_value(event->cpus) : json_null();
         leader = event->is_member ? leader : index;
         json_array_append_new(
             list, json_pack("{so so so so so so}", "name", text_value(event->name), "pmu",

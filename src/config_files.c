@@ -45,9 +45,11 @@ void config_run_text(struct config *config, const char *name, const char *text, 
     for (char *line = copy, *next; *line; line = next) {
         char *end = line + strcspn(line, "\r\n");
         size_t returns = strspn(end, "\r");
-        next = end[returns] == '\n' ? end + returns + 1 : end + (*end != '\0');
+        bool has_line_feed = end[returns] == '\n';
+        next = end + returns + has_line_feed;
         *end = '\0';
-        run_numbered_line(config, line, number++);
+        run_numbered_line(config, line, number);
+        number += has_line_feed ? 1 : returns;
     }
     config->script = outer;
     if (!--config->nesting)

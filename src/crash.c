@@ -9,7 +9,7 @@ enum { STACK_SIZE = 64 * 1024 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS,
                                     /* These are no fault of ours. */
-                                    SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE};
+                                    SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 enum { FAULT_COUNT = 7 };
 
 /* All is prepared beforehand, since a handler may call nothing of curses or stdio. */

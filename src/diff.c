@@ -3,7 +3,7 @@
 
 enum { CHAINS_IN_TEXT = 10 };
 
-static bool check_comparison(const struct options *options, struct error *error)
+bool check_comparison(const struct options *options, struct error *error)
 {
     const struct session_options *session = &options->session;
     const char *baseline = session->comparison.baseline_path;
@@ -17,16 +17,6 @@ static bool check_comparison(const struct options *options, struct error *error)
     if (options->diff.as_folded && options->as_json)
         return fail(error, "give either --folded or --json");
     return true;
-}
-
-bool settle_viewer(struct options *options, struct error *error)
-{
-    const char **baseline = &options->session.comparison.baseline_path;
-    if (options->word_count == 2 && *baseline)
-        return fail(error, "give either two recordings or --baseline");
-    if (options->word_count == 2)
-        *baseline = options->words[0];
-    return settle_source(options, error) && check_comparison(options, error);
 }
 
 /* As in perf, a single name is that of the new recording. */

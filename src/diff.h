@@ -13,8 +13,8 @@ struct diff_options {
     bool only_chains;
 };
 
-/* Like settle_source, but takes the first of two recordings for the baseline. */
-bool settle_viewer(struct options *options, struct error *error);
+/* A failure is one of usage. */
+bool check_comparison(const struct options *options, struct error *error);
 /* Makes the query ask for chains if the report is to be of those, in place of lines. */
 void prepare_chain_report(struct options *options);
 void print_chain_report(FILE *out, const struct snapshot *snapshot, const struct options *options);

@@ -45,15 +45,6 @@ static bool is_folder(const char *path, struct error *error)
     return S_ISDIR(status.st_mode) || fail(error, "%s is not a folder", path);
 }
 
-static bool parse_count(const char *text, uint64_t *count, struct error *error)
-{
-    char *end;
-    long long number = strtoll(text, &end, 10);
-    *count = (uint64_t)number;
-    return (number > 0 && !end[strspn(end, " ")]) ||
-           fail(error, "'%s' is not a whole number from 1 up", text);
-}
-
 static bool parse_kind(const char *text, struct chain_cut *cut, struct error *error)
 {
     cut->kind = strcasecmp(text, "call") == 0     ? CHAINS_CALL
@@ -76,7 +67,7 @@ static bool apply(struct options *options, int code, const char *value, struct e
         comparison->source_trees[code == OPTION_BEFORE ? OLD : NEW] = value;
         return is_folder(value, error);
     case OPTION_TOP:
-        return parse_count(value, &cut->top, error);
+        return parse_whole(value, 1, INT64_MAX, &cut->top, error);
     case OPTION_PERCENT_LIMIT:
         return parse_percent(value, &cut->least_share, error);
     case OPTION_KIND:

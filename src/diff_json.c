@@ -1,19 +1,11 @@
 #include "src/diff.h"
-#include "src/json_cells.h"
-
-#include <inttypes.h>
-#include <locale.h>
+#include "src/json.h"
 
 enum { SCHEMA = 1 };
 
 static json_t *known_real(double number)
 {
     return number < 0 ? json_null() : json_real(number);
-}
-
-static json_t *hex_value(uint64_t number)
-{
-    return json_sprintf("0x%" PRIx64, number);
 }
 
 static json_t *significance_value(enum significance significance)
@@ -203,7 +195,7 @@ void print_json_diff(FILE *out, const struct snapshot *snapshot)
 {
     static const char *const keys[SECTION_COUNT] = {"matched", "changed", "old_only", "new_only"};
     const struct chain_results *results = &snapshot->chains;
-    setlocale(LC_CTYPE, "C.UTF-8"); /* JSON is UTF-8 whatever the terminal is */
+    locale_t previous = enter_utf8();
     fprintf(out, "{\"schema\": %d", SCHEMA);
     print_member(out, "kind", text_value(results->kind == CHAINS_BRANCH ? "branch" : "call"));
     print_member(out, "summary", text_value(results->finding));
@@ -224,4 +216,5 @@ void print_json_diff(FILE *out, const struct snapshot *snapshot)
     }
     print_member(out, "notes", notes_value(snapshot));
     fputs("}\n", out);
+    leave_utf8(previous);
 }

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 
-enum { PAGE_WIDTH = 80, WIDEST_FRAMES = 120, COLUMN_GAP = 2, NARROWEST_SUBJECT = 32 };
+enum { WIDEST_FRAMES = 120, NARROWEST_SUBJECT = 32 };
 
 /* 0 for a file or a pipe. */
 static int terminal_width(FILE *out)
@@ -50,14 +50,8 @@ static void print_titled(FILE *out, const char *title, struct table *table,
                          const struct snapshot *snapshot, int width)
 {
     const struct sheet sheet = {.snapshot = snapshot};
-    struct page page;
-    page_init(&page, MIN(width, PAGE_WIDTH));
-    if (table->rows.count) {
-        page_line(&page, STYLE_PLAIN, "");
-        page_rule(&page, title);
-    }
-    print_page(out, &page);
-    page_deinit(&page);
+    if (table->rows.count)
+        print_heading(out, title, MIN(width, PAGE_WIDTH));
     place_columns(&table->placement, table->columns, &sheet, table->rows.items, table->rows.count,
                   INT_MAX);
     fit_to_width(&table->placement, width);

@@ -1,9 +1,10 @@
 #include "engine/doctor.h"
 #include "src/commands.h"
+#include "src/event_report.h"
 #include "src/json.h"
 #include "src/print.h"
 
-enum { PAGE_WIDTH = 80, LABEL_WIDTH = 16 };
+enum { LABEL_WIDTH = 16 };
 
 static const char *const cause_names[] = {"permission", "hardware", "other"};
 

@@ -24,7 +24,8 @@ static bool walk_path(struct walk *walk, char *path);
 static bool is_open_to_others(const struct walk *walk, const struct stat *status)
 {
     const struct passwd *caller = walk->caller;
-    bool is_callers = caller && status->st_uid == caller->pw_uid && status->st_gid == caller->pw_gid;
+    bool is_callers =
+        caller && status->st_uid == caller->pw_uid && status->st_gid == caller->pw_gid;
     return status->st_mode & (is_callers ? S_IWOTH : S_IWOTH | S_IWGRP);
 }
 
@@ -84,7 +85,8 @@ bool choose_editor_user(const char *path, const struct passwd **user, struct err
     struct error cause;
     struct walk walk = {.caller = caller ? getpwuid(caller) : NULL, .error = &cause};
     if (!walk_path(&walk, *path == '/' ? copy_text(path) : format_text("%s/%s", folder, path)))
-        return fail(error, "Not edited as root, since the file could be swapped: %s. Open %s yourself.",
+        return fail(error,
+                    "Not edited as root, since the file could be swapped: %s. Open %s yourself.",
                     cause.message, path);
     *user = walk.meets_caller ? walk.caller : NULL;
     return true;

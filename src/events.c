@@ -1,64 +1,8 @@
-#include "views/events.h"
 #include "src/commands.h"
+#include "src/event_report.h"
 #include "src/json.h"
+#include "src/print.h"
 #include "views/pattern.h"
-#include "views/text.h"
-
-#include <limits.h>
-#include <math.h>
-
-enum { NAME_WIDTH = 36 };
-
-/* Frees the text. */
-static void print_line(FILE *out, char *text)
-{
-    char *printable = text_fit(text, INT_MAX);
-    size_t length = strlen(printable);
-    while (length && printable[length - 1] == ' ')
-        length--;
-    fprintf(out, "%.*s\n", (int)length, printable);
-    free(printable);
-    free(text);
-}
-
-void print_memory_events(struct catalog *catalog)
-{
-    array_each (entry, catalog_entries(catalog))
-        if (entry->kind == ENTRY_MEMORY)
-            print_line(stdout, format_text("%-13s: %s: %s", entry->name,
-                                           entry->lack ? "not available" : "available",
-                                           entry->lack ? entry->lack : entry->encoding));
-    puts("`linescope events` lists all others.");
-}
-
-void print_metrics(FILE *out, const struct metric_reports *metrics)
-{
-    array_each (metric, metrics) {
-        char name[EVENT_NAME_SIZE] = "", value[64] = "";
-        append_metric_name(name, sizeof(name), metric);
-        append_metric_value(value, sizeof(value), metric, metric->overall);
-        print_line(out, format_text("  %-*s %-18s %s%s", NAME_WIDTH, name, value,
-                                    metric->is_over_threshold ? "! " : "",
-                                    metric->is_over_threshold ? metric->threshold : metric->lack));
-    }
-}
-
-json_t *metrics_value(const struct metric_reports *metrics)
-{
-    json_t *list = json_array();
-    array_each (metric, metrics) {
-        bool is_known = !isnan(metric->overall);
-        json_array_append_new(
-            list, json_pack("{so so so so so so}", "name", text_value(metric->name), "pmu",
-                            text_value(metric->pmu), "value",
-                            is_known ? json_real(metric->overall) : json_null(), "unit",
-                            text_value(metric->unit), "over_threshold",
-                            is_known && metric->threshold ? json_boolean(metric->is_over_threshold)
-                                                          : json_null(),
-                            "lack", text_value(is_known ? NULL : metric->lack)));
-    }
-    return list;
-}
 
 static bool is_selected(const struct catalog_entry *entry, const struct pattern *pattern)
 {
@@ -97,9 +41,9 @@ static void print_entry(const struct catalog_entry *entry, const struct catalog_
                                        entry->lack ? entry->lack : "", entry->lack ? ")" : ""));
     }
     const char *about = entry->description ? entry->description : entry->encoding;
-    print_line(stdout, format_text("  %-*s %s", NAME_WIDTH, entry->name, about ? about : ""));
+    print_line(stdout, format_text("  %-*s %s", EVENT_NAME_WIDTH, entry->name, about ? about : ""));
     if (verbosity && entry->encoding && entry->description)
-        print_line(stdout, format_text("  %-*s %s", NAME_WIDTH, "", entry->encoding));
+        print_line(stdout, format_text("  %-*s %s", EVENT_NAME_WIDTH, "", entry->encoding));
 }
 
 static void list(const struct options *options, const struct pattern *pattern)

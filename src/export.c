@@ -6,10 +6,9 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <locale.h>
 #include <strings.h>
 
-enum { SCHEMA = 1, PAGE_WIDTH = 100, PANE_HEIGHT = 40 };
+enum { SCHEMA = 1, EXPORT_WIDTH = 100, PANE_HEIGHT = 40 };
 
 const char *const export_format_names[] = {"text", "json", "csv", "folded", NULL};
 
@@ -41,7 +40,7 @@ static void print_pane(FILE *out, const struct exported *exported, bool is_above
 {
     const struct view *view = exported->view;
     struct page pane;
-    page_init(&pane, PAGE_WIDTH);
+    page_init(&pane, EXPORT_WIDTH);
     if (is_above && view->fill_above)
         view->fill_above(exported->scene, PANE_HEIGHT, &pane);
     else if (!is_above && !view->fill_above && view->fill_below)
@@ -54,16 +53,10 @@ static void print_pane(FILE *out, const struct exported *exported, bool is_above
 static void export_text(FILE *out, const struct exported *exported)
 {
     const struct snapshot *snapshot = exported->scene->sheet.snapshot;
-    struct page title;
-    page_init(&title, PAGE_WIDTH);
-    page_line(&title, STYLE_PLAIN, "");
-    page_append_owned(&title, STYLE_PLAIN,
-                      format_text("linescope  %s  %s  %s", snapshot ? snapshot->title : "",
-                                  exported->view->title, exported->narrowing));
-    if (exported->filter)
-        page_append_owned(&title, STYLE_PLAIN, format_text("  filter: %s", exported->filter));
-    print_page(out, &title);
-    page_deinit(&title);
+    print_line(out, format_text("linescope  %s  %s  %s%s%s", snapshot ? snapshot->title : "",
+                                exported->view->title, exported->narrowing,
+                                exported->filter ? "  filter: " : "",
+                                exported->filter ? exported->filter : ""));
     print_page(out, &exported->page);
     if (exported->table->rows.count) {
         print_pane(out, exported, true);
@@ -228,7 +221,7 @@ static void export_content(FILE *out, enum export_format format, const struct vi
         describe_narrowing(&scene->sheet.snapshot->query, exported.narrowing,
                            sizeof(exported.narrowing));
     if (!state->table.rows.count)
-        view_page_init(&exported.page, view, state, scene, PAGE_WIDTH);
+        view_page_init(&exported.page, view, state, scene, EXPORT_WIDTH);
     if (state->table.columns)
         table_place_columns(&state->table, &scene->sheet, 0, state->table.rows.count, INT_MAX);
     (format == EXPORT_JSON  ? export_json
@@ -240,14 +233,10 @@ static void export_content(FILE *out, enum export_format format, const struct vi
 void export_view(FILE *out, enum export_format format, const struct view *view,
                  struct view_state *state, const struct scene *scene)
 {
-    /* Files for other programs are UTF-8 whatever the terminal is. */
-    locale_t utf8 = format == EXPORT_TEXT ? NULL : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t previous = uselocale(utf8);
+    locale_t previous = format == EXPORT_TEXT ? NULL : enter_utf8();
     if (format == EXPORT_FOLDED)
         view->export_folded(scene, out);
     else
         export_content(out, format, view, state, scene);
-    uselocale(previous);
-    if (utf8)
-        freelocale(utf8);
+    leave_utf8(previous);
 }

@@ -33,7 +33,7 @@ static bool write_new_file(const struct file_job *job, const char *path, mode_t 
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return false;
-    bool is_written = write_all(fd, job->bytes, job->size);
+    bool is_written = write_all(fd, job->bytes, job->size) && fsync(fd) == 0;
     if (close(fd) == 0 && is_written)
         return true;
     remove_keeping_errno(path);

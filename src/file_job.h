@@ -16,8 +16,7 @@ struct file_job {
 
 void file_job_init(struct file_job *job);
 void file_job_deinit(struct file_job *job);
-/* Takes over `bytes`. The last job must have been finished. A failure leaves any old file as it
- * was. */
+/* Takes over `bytes`. The last job must have been finished. A failure keeps any old file. */
 bool file_job_start(struct file_job *job, const char *path, char *bytes, size_t size, bool replaces,
                     struct error *error);
 /* Waits for a running job, and gives a sentence on how it went. */

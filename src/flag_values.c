@@ -1,12 +1,12 @@
 #include "src/flags.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <strings.h>
 #include <unistd.h>
 
 #define SMALLEST_MAX_SIZE (4 * KIB)
-enum { MAX_RATE = 100000 };
 
 /* A number that is not negative, and what follows it. */
 static bool take_number(const char *text, double *number, const char **rest)
@@ -47,10 +47,24 @@ bool parse_rate(const char *text, uint32_t *rate, struct error *error)
 {
     double number;
     const char *rest;
-    if (!take_number(text, &number, &rest) || *rest || number < 1 || number > MAX_RATE)
-        return fail(error, "'%s' is not a rate from 1 to %d", text, MAX_RATE);
+    if (!take_number(text, &number, &rest) || *rest || number < 1 || number > MAX_SAMPLE_RATE)
+        return fail(error, "'%s' is not a rate from 1 to %d", text, MAX_SAMPLE_RATE);
     *rate = (uint32_t)number;
     return true;
+}
+
+bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number,
+                 struct error *error)
+{
+    char *end;
+    errno = 0;
+    long long parsed = strtoll(text, &end, 10);
+    *number = (uint64_t)parsed;
+    if (end != text && !errno && !end[strspn(end, " ")] && parsed >= 0 && *number >= least &&
+        *number <= most)
+        return true;
+    return fail(error, "'%s' is not a whole number from %ju to %ju", text, (uintmax_t)least,
+                (uintmax_t)most);
 }
 
 bool parse_ids(const char *text, struct id_list *ids, struct error *error)

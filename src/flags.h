@@ -53,6 +53,8 @@ extern const struct flag_group target_flags, report_flags, naming_flags, diff_fl
 bool parse_size(const char *text, uint64_t *bytes, struct error *error);
 bool parse_percent(const char *text, double *fraction, struct error *error);
 bool parse_rate(const char *text, uint32_t *rate, struct error *error);
+bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number,
+                 struct error *error);
 bool parse_ids(const char *text, struct id_list *ids, struct error *error);
 /* False, and no change, for any other text. It may be NULL. */
 bool call_graph_from_text(const char *text, enum call_graph *call_graph);

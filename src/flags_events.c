@@ -2,10 +2,6 @@
 #include "src/flags.h"
 #include "views/text.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <limits.h>
-
 enum {
     OPTION_ALL_KERNEL = FIRST_LONG_ONLY,
     OPTION_COUNT,
@@ -33,19 +29,6 @@ static const struct flag flags[] = {
     {'v', IN_CHOOSERS | IN_EVENTS | IN_DOCTOR, "verbose", NULL,
      "say more about events; twice for attrs and attempts"},
 };
-
-static bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number,
-                        struct error *error)
-{
-    char *end;
-    errno = 0;
-    text += strspn(text, " ");
-    *number = strtoull(text, &end, 10);
-    return (isdigit((unsigned char)*text) && !errno && !end[strspn(end, " ")] && *number >= least &&
-            *number <= most) ||
-           fail(error, "'%s' is not a whole number from %ju to %ju", text, (uintmax_t)least,
-                (uintmax_t)most);
-}
 
 static bool add_spec(struct options *options, const char *text, struct error *error)
 {

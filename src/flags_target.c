@@ -48,6 +48,9 @@ static bool apply(struct options *options, int code, const char *value, struct e
     case OPTION_CALL_GRAPH:
         return call_graph_from_text(value, &capture->call_graph) ||
                fail(error, "'%s' is none of dwarf, fp, lbr and none", value);
+    case 'g':
+        call_graph_from_text(value, &capture->call_graph);
+        return true;
     default:
         capture->without_breakpoints |= code == OPTION_NO_WATCH;
         capture->without_copies |= code == 'N';

@@ -1,13 +1,5 @@
 #include "src/json_cells.h"
 
-json_t *ids_value(const struct id_list *ids)
-{
-    json_t *list = json_array();
-    array_each (id, ids)
-        json_array_append_new(list, json_integer(*id));
-    return list;
-}
-
 json_t *cell_value(struct cell *cell)
 {
     switch (cell->kind) {
@@ -39,18 +31,4 @@ json_t *add_cells(json_t *object, const struct columns *columns, const struct sh
         json_object_set_new_nocheck(object, column->key, cell_value(&cell));
     }
     return object;
-}
-
-void print_value(FILE *out, json_t *value)
-{
-    char *text = json_dumps(value, JSON_DUMP_FLAGS);
-    fputs(text ? text : "null", out);
-    free(text);
-    json_decref(value);
-}
-
-void print_member(FILE *out, const char *key, json_t *value)
-{
-    fprintf(out, ",\n \"%s\": ", key);
-    print_value(out, value);
 }

@@ -11,11 +11,11 @@
 
 COMMAND(save)
 {
-    if (!workbench->session || strcmp(rest, "-") == 0)
-        return fail(error, workbench->session ? "give the name of a file"
-                                              : "there is nothing to save yet");
+    if (!workbench->scene.session || strcmp(rest, "-") == 0)
+        return fail(error, workbench->scene.session ? "give the name of a file"
+                                                    : "there is nothing to save yet");
     char *path = typed_path(*rest ? rest : "perf.data");
-    session_save(workbench->session, path);
+    session_save(workbench->scene.session, path);
     free(path);
     return true;
 }
@@ -126,7 +126,7 @@ COMMAND(address_keys)
     if (!query_set_address_keys(&chosen, rest, error))
         return false;
     workbench->scene.address_keys = chosen.address_keys;
-    if (workbench->session)
+    if (workbench->scene.session)
         workbench_switch_to(workbench, &addresses_view);
     return true;
 }

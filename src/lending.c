@@ -3,40 +3,19 @@
 #include "src/editor.h"
 #include "src/workbench.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { FOREGROUND_POLL_MICROSECONDS = 100000 };
 
-static sigset_t set_of(const int *numbers, size_t count)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    slice_each (number, numbers, count)
-        sigaddset(&signals, *number);
-    return signals;
-}
-
-static void announce_command(const struct workbench *workbench)
+/* Returns once the process is continued. */
+static void stop_workbench(const struct workbench *workbench)
 {
     const struct snapshot *newest = workbench_newest(workbench);
+    struct session *session = workbench->scene.session;
     if (newest && newest->capture.command_pid)
         tell("%s runs on, unsampled, until `fg` or `bg`.", newest->title);
-}
-
-/* Returns once the process is continued. */
-static void stop_process(struct workbench *workbench)
-{
-    sigset_t stop = set_of(&(int){SIGTSTP}, 1), previous;
-    if (workbench->session)
-        session_pause(workbench->session);
-    announce_command(workbench);
-    raise(SIGTSTP);
-    sigprocmask(SIG_UNBLOCK, &stop, &previous);
-    sigprocmask(SIG_SETMASK, &previous, NULL);
-    if (workbench->session)
-        session_resume(workbench->session);
+    stop_process(session ? session_capture(session) : NULL);
 }
 
 static bool is_told_to_end(void)
@@ -60,7 +39,7 @@ static void take_back(struct workbench *workbench)
 void workbench_suspend(struct workbench *workbench)
 {
     terminal_lend(&workbench->terminal);
-    stop_process(workbench);
+    stop_workbench(workbench);
     take_back(workbench);
     if (workbench->snapshot && workbench->snapshot->phase == PHASE_LIVE)
         error_set(&workbench->message, "Nothing was sampled while linescope was stopped.");
@@ -71,7 +50,7 @@ static int wait_for_editor(struct workbench *workbench, pid_t pid)
 {
     int status = 0;
     while (waitpid(pid, &status, WUNTRACED) == pid && WIFSTOPPED(status)) {
-        stop_process(workbench);
+        stop_workbench(workbench);
         kill(pid, SIGCONT);
     }
     return status;
@@ -80,8 +59,7 @@ static int wait_for_editor(struct workbench *workbench, pid_t pid)
 static void run_editor(struct workbench *workbench, const struct editor *editor)
 {
     /* What the keyboard sends meanwhile is meant for the editor. */
-    static const int from_keyboard[] = {SIGINT, SIGQUIT, SIGTSTP};
-    sigset_t keyboard = set_of(from_keyboard, COUNT_OF(from_keyboard)), previous;
+    sigset_t keyboard = SET_OF_SIGNALS(SIGINT, SIGQUIT, SIGTSTP), previous;
     sigprocmask(SIG_BLOCK, &keyboard, &previous);
     terminal_lend(&workbench->terminal);
     pid_t pid;
@@ -89,8 +67,7 @@ static void run_editor(struct workbench *workbench, const struct editor *editor)
                      ? wait_for_editor(workbench, pid)
                      : 0;
     if (WIFSIGNALED(status))
-        error_set(&workbench->message, "%s ended: %s.", editor->name,
-                  strsignal(WTERMSIG(status)));
+        error_set(&workbench->message, "%s ended: %s.", editor->name, strsignal(WTERMSIG(status)));
     else if (status)
         error_set(&workbench->message, "%s exited with %d.", editor->name, WEXITSTATUS(status));
     while (sigtimedwait(&keyboard, NULL, &(struct timespec){0}) > 0)

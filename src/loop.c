@@ -21,8 +21,8 @@ static void send_query_if_changed(struct workbench *workbench)
         return;
     query_deinit(sent);
     query_init_copy(sent, wanted);
-    if (workbench->session) {
-        session_set_query(workbench->session, sent);
+    if (workbench->scene.session) {
+        session_set_query(workbench->scene.session, sent);
         workbench_thaw(workbench);
     }
 }
@@ -91,7 +91,7 @@ static void finish_export(struct workbench *workbench)
 static int refresh_processes(struct workbench *workbench, uint64_t *due)
 {
     struct process_list *processes = &workbench->scene.processes;
-    if (workbench->session || workbench->is_frozen)
+    if (workbench->scene.session || workbench->is_frozen)
         return -1;
     uint64_t now = monotonic_now();
     if (now >= *due || !processes->time) {
@@ -121,7 +121,7 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
         int timeout = refresh_processes(workbench, &processes_due);
         /* One key for each drawing, since what a key does depends on the layout. */
         if (!is_typed_ahead) {
-            show(workbench, workbench->session ? change : CHANGE_ROWS);
+            show(workbench, workbench->scene.session ? change : CHANGE_ROWS);
             change = CHANGE_NONE;
         }
         struct input input = read_input();
@@ -131,7 +131,8 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
         struct pollfd watched[SOURCE_COUNT] = {
             [KEYS] = {fileno(workbench->terminal.keys), POLLIN, 0},
             [SIGNALS] = {signal_fd, POLLIN, 0},
-            [SNAPSHOTS] = {workbench->session ? session_fd(workbench->session) : -1, POLLIN, 0},
+            [SNAPSHOTS] = {workbench->scene.session ? session_fd(workbench->scene.session) : -1,
+                           POLLIN, 0},
             [EXPORTS] = {workbench->export_job.done, POLLIN, 0},
         };
         poll(watched, SOURCE_COUNT, input.kind ? 0 : timeout);
@@ -145,7 +146,7 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
             handle_signal(workbench, read_signal(signal_fd));
         if (watched[SNAPSHOTS].revents)
             workbench_receive_snapshot(workbench);
-        if (watched[EXPORTS].revents)
+        if (watched[EXPORTS].revents && !workbench->quits) /* else it is told after the screen */
             finish_export(workbench);
     }
 }

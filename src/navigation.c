@@ -16,14 +16,9 @@ static size_t index_of(const struct view *view)
     return index;
 }
 
-struct view_state *workbench_state(struct workbench *workbench, const struct view *view)
-{
-    return &workbench->states[index_of(view)];
-}
-
 struct view_state *workbench_top(struct workbench *workbench)
 {
-    return workbench_state(workbench, workbench_view(workbench));
+    return &workbench->states[index_of(workbench_view(workbench))];
 }
 
 void workbench_refresh(struct workbench *workbench)
@@ -106,7 +101,7 @@ void workbench_back(struct workbench *workbench)
     else if (!snapshot || workbench_zoom_out(workbench))
         return;
     else if (snapshot->phase == PHASE_LOADING)
-        session_stop(workbench->session);
+        session_stop(workbench->scene.session);
     else if (workbench->stack[0] != &lines_view)
         workbench_switch_to(workbench, &lines_view);
 }

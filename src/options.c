@@ -12,6 +12,14 @@ const struct subcommand *const subcommands[COMMAND_COUNT] = {
 static const struct flag_group *const groups[] = {&target_flags, &event_flags,  &diff_flags,
                                                   &naming_flags, &screen_flags, &report_flags};
 
+enum command command_named(const char *word)
+{
+    for (enum command command = COMMAND_DEMO; command < COMMAND_COUNT; command++)
+        if (strcmp(word, subcommands[command]->name) == 0)
+            return command;
+    return COMMAND_WORKBENCH;
+}
+
 struct offers offers_for(enum command command)
 {
     struct offers offers = {0};
@@ -172,9 +180,7 @@ bool options_init(struct options *options, int count, char **arguments, struct e
     event_options_init(&options->session.capture.events);
     for (enum address_key key = 0; key < ADDRESS_KEY_COUNT; key++)
         options->address_keys.items[options->address_keys.count++] = (uint8_t)key;
-    for (enum command command = COMMAND_DEMO; command < COMMAND_COUNT; command++)
-        if (count > 1 && strcmp(arguments[1], subcommands[command]->name) == 0)
-            options->command = command;
+    options->command = command_named(count > 1 ? arguments[1] : "");
 
     int skipped = options->command != COMMAND_WORKBENCH;
     if (!parse_flags(options, count - skipped, arguments + skipped, error))

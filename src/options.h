@@ -54,6 +54,8 @@ struct subcommand {
 
 extern const struct subcommand *const subcommands[COMMAND_COUNT];
 
+/* The workbench, if the word names no other. */
+enum command command_named(const char *word);
 bool options_add_word(struct options *options, const char *word, struct error *error);
 /* For the commands that take either one recording or a live target. */
 bool settle_source(struct options *options, struct error *error);

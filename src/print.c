@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-enum { NAME_WIDTH = 40, COLUMN_GAP = 2 };
+enum { NAME_WIDTH = 40 };
 
 /* Holds blanks back until text follows them, so that no line ends in any. Frees the text. */
 static void print_trimmed(FILE *out, char *text, int *blanks)
@@ -16,6 +16,13 @@ static void print_trimmed(FILE *out, char *text, int *blanks)
         putc_unlocked(' ', out);
     fwrite_unlocked(text, 1, kept, out);
     *blanks += (int)(length - kept);
+    free(text);
+}
+
+void print_line(FILE *out, char *text)
+{
+    print_trimmed(out, text_fit(text, INT_MAX), &(int){0});
+    fputc('\n', out);
     free(text);
 }
 
@@ -39,6 +46,16 @@ void flush_page(FILE *out, struct page *page)
     print_page(out, page);
     page_deinit(page);
     page_init(page, width);
+}
+
+void print_heading(FILE *out, const char *title, int width)
+{
+    struct page page;
+    page_init(&page, width);
+    page_line(&page, STYLE_PLAIN, "");
+    page_rule(&page, title);
+    print_page(out, &page);
+    page_deinit(&page);
 }
 
 /* With no row, prints the titles. */
@@ -66,12 +83,10 @@ void print_rows(FILE *out, const struct table *table, const struct sheet *sheet)
     if (table->rows.count)
         print_cells(out, &table->placement, sheet, NULL);
     array_each (row, &table->rows) {
-        if (row->banner) {
-            print_trimmed(out, text_fit(row->banner, INT_MAX), &(int){0});
-            fputc('\n', out);
-        } else {
+        if (row->banner)
+            print_line(out, copy_text(row->banner));
+        else
             print_cells(out, &table->placement, sheet, row);
-        }
     }
 }
 

@@ -4,6 +4,12 @@
 #include "src/options.h"
 #include "views/table.h"
 
+enum { PAGE_WIDTH = 80, COLUMN_GAP = 2 };
+
+/* Made printable, and without blanks at its end. Frees the text. */
+void print_line(FILE *out, char *text);
+/* An empty line, and a rule that holds the title. */
+void print_heading(FILE *out, const char *title, int width);
 void print_page(FILE *out, const struct page *page);
 /* Prints the page and empties it. */
 void flush_page(FILE *out, struct page *page);

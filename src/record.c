@@ -1,4 +1,5 @@
 #include "src/commands.h"
+#include "src/event_report.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -44,14 +45,16 @@ static int run_record(struct options *options)
     if (isatty(STDERR_FILENO) && !capture_options->target.command &&
         capture_status(capture).state == CAPTURE_RUNNING)
         tell("recording %s; Ctrl-C stops.", capture_status(capture).title);
-    wait_for_end(capture_end_fd(capture), signal_fd, &capture_options->target);
+    const struct waiting waiting = {capture_end_fd(capture), signal_fd, capture};
+    wait_for_end(&waiting, &capture_options->target);
     capture_stop(capture);
-    if (!wait_unless_interrupted(capture_end_fd(capture), signal_fd, LAST_WRITE_MS)) {
+    if (!wait_unless_interrupted(&waiting, LAST_WRITE_MS)) {
         tell("gave up on writing the rest of %s%s.", options->output_path,
              capture_options->target.command ? "; the command may still be running" : "");
         _exit(EXIT_FAILED); /* the capture's thread is stuck in a write */
     }
     capture_finish(capture);
+    close_signal_fd(signal_fd);
 
     struct capture_status status = capture_status(capture);
     struct event_results events = {0};
@@ -65,7 +68,6 @@ static int run_record(struct options *options)
         exit_status = MAX(status.command_status, 0);
     }
     capture_destroy(capture);
-    close(signal_fd);
     return exit_status;
 }
 

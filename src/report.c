@@ -1,15 +1,15 @@
 #include "src/report.h"
 
 #include "src/commands.h"
-
-#include <unistd.h>
+#include "src/event_report.h"
 
 /* The first signal ends the recording or the load and leaves a report; NULL after a second. */
 static struct snapshot *wait_for_results(struct session *session, int signal_fd,
                                          const struct target *target)
 {
+    const struct waiting waiting = {session_fd(session), signal_fd, session_capture(session)};
     for (int signals = 0; signals < 2;) {
-        if (!wait_for_end(session_fd(session), signal_fd, signals ? NULL : target)) {
+        if (!(signals ? wait_unless_interrupted(&waiting, -1) : wait_for_end(&waiting, target))) {
             session_stop(session);
             signals++;
         }
@@ -83,11 +83,11 @@ int run_report(struct options *options)
 
     struct snapshot *snapshot =
         session ? wait_for_results(session, signal_fd, &capture->target) : NULL;
+    close_signal_fd(signal_fd);
     if (snapshot)
         status = print_results(snapshot, options);
     snapshot_destroy(snapshot);
     session_destroy(session);
-    close(signal_fd);
     return status;
 }
 

@@ -1,10 +1,9 @@
+#include "src/event_report.h"
 #include "src/json_cells.h"
 #include "src/report.h"
 #include "views/advice.h"
 #include "views/explain.h"
 #include "views/totals.h"
-
-#include <locale.h>
 
 enum { SCHEMA = 1 };
 
@@ -124,7 +123,7 @@ static void print_list(FILE *out, const char *key, const struct sheet *sheet, si
 void print_json_report(FILE *out, const struct snapshot *snapshot, const struct options *options)
 {
     const struct sheet sheet = {snapshot, options->node_form};
-    setlocale(LC_CTYPE, "C.UTF-8"); /* JSON is UTF-8 whatever the terminal is */
+    locale_t previous = enter_utf8();
     fprintf(out, "{\"schema\": %d", SCHEMA);
     print_member(out, "evidence", text_value(evidence_name(snapshot->evidence)));
     print_member(out, "line_size", count_value(snapshot->line_size));
@@ -143,4 +142,5 @@ void print_json_report(FILE *out, const struct snapshot *snapshot, const struct 
         print_member(out, "metrics", metrics_value(&snapshot->events.metrics));
     print_member(out, "notes", notes_value(snapshot));
     fputs("}\n", out);
+    leave_utf8(previous);
 }

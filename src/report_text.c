@@ -1,3 +1,4 @@
+#include "src/event_report.h"
 #include "src/print.h"
 #include "src/report.h"
 #include "views/explain.h"
@@ -7,20 +8,15 @@
 
 #include <inttypes.h>
 
-enum { PAGE_WIDTH = 80, STORY_HEIGHT = 24 };
+enum { STORY_HEIGHT = 24 };
 
 static void print_view(FILE *out, const struct view *view, const char *title,
                        const struct sheet *sheet, const struct options *options)
 {
     struct table table = {.columns = view->columns};
-    struct page page;
     view->fill_rows(&(struct scene){.sheet = *sheet}, &table);
-    page_init(&page, PAGE_WIDTH);
-    if (table.rows.count) {
-        page_line(&page, STYLE_PLAIN, "");
-        page_rule(&page, title);
-    }
-    flush_page(out, &page);
+    if (table.rows.count)
+        print_heading(out, title, PAGE_WIDTH);
     print_table(out, &table, sheet, options);
 }
 
@@ -40,16 +36,14 @@ static void print_lines(FILE *out, struct page *page, const struct sheet *sheet,
     }
 }
 
-static void add_title(struct page *page, const struct snapshot *snapshot)
+static void print_title(FILE *out, const struct snapshot *snapshot)
 {
     char *evidence = evidence_label(snapshot), narrowing[256];
     uint64_t samples = snapshot->totals.all.counts[COUNT_SAMPLES];
     describe_narrowing(&snapshot->query, narrowing, sizeof(narrowing));
-    page_line(page, STYLE_PLAIN, "");
-    page_append_owned(page, STYLE_PLAIN,
-                      format_text("linescope  %s  %s  %" PRIu64 " sample%s  lost %" PRIu64 "  %s",
-                                  snapshot->title, evidence, samples, plural(samples),
-                                  snapshot->totals.lost, narrowing));
+    print_line(out, format_text("linescope  %s  %s  %" PRIu64 " sample%s  lost %" PRIu64 "  %s",
+                                snapshot->title, evidence, samples, plural(samples),
+                                snapshot->totals.lost, narrowing));
     free(evidence);
 }
 
@@ -58,7 +52,7 @@ void print_text_report(FILE *out, const struct snapshot *snapshot, const struct 
     const struct sheet sheet = {snapshot, options->node_form};
     struct page page;
     page_init(&page, PAGE_WIDTH);
-    add_title(&page, snapshot);
+    print_title(out, snapshot);
     if (options->only_addresses && snapshot->addresses.count)
         page_notes(&page, snapshot);
     else
@@ -75,9 +69,7 @@ void print_text_report(FILE *out, const struct snapshot *snapshot, const struct 
         flush_page(out, &page);
     }
     if (snapshot->events.metrics.count) {
-        page_line(&page, STYLE_PLAIN, "");
-        page_rule(&page, "Metrics");
-        flush_page(out, &page);
+        print_heading(out, "Metrics", PAGE_WIDTH);
         print_metrics(out, &snapshot->events.metrics);
     }
     page_deinit(&page);

@@ -60,7 +60,7 @@ static void stop(struct workbench *workbench)
     const struct snapshot *newest = workbench_newest(workbench);
     if (newest->capture.command_pid)
         error_set(&workbench->message, "Recording stops, and %s is terminated.", newest->title);
-    session_stop(workbench->session);
+    session_stop(workbench->scene.session);
 }
 
 static void toggle_chains(struct workbench *workbench)
@@ -87,12 +87,12 @@ static void toggle_watch(struct workbench *workbench)
         error_set(message, "Watchpoints are not in use here; the Summary's notes say why.");
     } else if (line && (capture->watched_pid != line->first_pid ||
                         capture->watched_address != line->address)) {
-        session_watch(workbench->session, line);
+        session_watch(workbench->scene.session, line);
         error_set(message,
                   "The watchpoints now concentrate on 0x%" PRIx64 "; the same key ends that.",
                   line->address);
     } else if (capture->watched_pid) {
-        session_watch(workbench->session, NULL);
+        session_watch(workbench->scene.session, NULL);
         error_set(message, "The watchpoints choose their lines by themselves again.");
     } else {
         error_set(message, "Select a line to watch.");

@@ -1,33 +1,43 @@
 #include "src/signals.h"
 
-#include "src/commands.h"
+#include "src/tell.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 enum { CLEAN_UP_MS = 2000 };
 
-static int open_for(bool with_stop)
+sigset_t set_of_signals(const int *numbers, size_t count)
 {
     sigset_t signals;
     sigemptyset(&signals);
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP};
-    slice_each (number, numbers, COUNT_OF(numbers) - !with_stop)
+    slice_each (number, numbers, count)
         sigaddset(&signals, *number);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    return signals;
+}
+
+void turn_write_signals_into_errors(void)
+{
+    sigset_t signals = SET_OF_SIGNALS(SIGPIPE, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &signals, NULL); /* ignoring them would pass on to a launched command */
+}
+
+static sigset_t reported_signals(void)
+{
+    sigset_t signals = SET_OF_SIGNALS(SIGINT, SIGTERM, SIGWINCH, SIGTSTP);
+    struct sigaction on_hang_up;
+    /* Under nohup it is ignored, but a blocked signal would arrive all the same. */
+    if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
+    return signals;
 }
 
 int open_signal_fd(void)
 {
-    return open_for(false);
-}
-
-int open_screen_signal_fd(void)
-{
-    return open_for(true);
+    sigset_t signals = reported_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 static struct signalfd_siginfo take_signal(int signal_fd)
@@ -42,38 +52,61 @@ int read_signal(int signal_fd)
     return (int)take_signal(signal_fd).ssi_signo;
 }
 
-static bool wait_or_take_signal(int fd, int signal_fd, int timeout_ms,
+void close_signal_fd(int signal_fd)
+{
+    sigset_t signals = reported_signals();
+    while (read_signal(signal_fd))
+        continue;
+    close(signal_fd);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
+void stop_process(struct capture *capture)
+{
+    sigset_t stop = SET_OF_SIGNALS(SIGTSTP), previous;
+    if (capture)
+        capture_pause(capture, true);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, &previous);
+    sigprocmask(SIG_SETMASK, &previous, NULL);
+    if (capture)
+        capture_pause(capture, false);
+}
+
+static bool wait_or_take_signal(const struct waiting *waiting, int timeout_ms,
                                 struct signalfd_siginfo *info)
 {
     for (;;) {
-        struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
-                                   {.fd = signal_fd, .events = POLLIN}};
+        struct pollfd watched[] = {{.fd = waiting->fd, .events = POLLIN},
+                                   {.fd = waiting->signal_fd, .events = POLLIN}};
         bool timed_out = poll(watched, COUNT_OF(watched), timeout_ms) == 0;
-        *info = take_signal(signal_fd);
-        if (timed_out || (info->ssi_signo && info->ssi_signo != SIGWINCH))
+        *info = take_signal(waiting->signal_fd);
+        if (info->ssi_signo == SIGTSTP)
+            stop_process(waiting->capture);
+        else if (timed_out || (info->ssi_signo && info->ssi_signo != SIGWINCH))
             return false;
-        if (watched[0].revents)
+        else if (watched[0].revents)
             return true;
     }
 }
 
-bool wait_unless_interrupted(int fd, int signal_fd, int timeout_ms)
+bool wait_unless_interrupted(const struct waiting *waiting, int timeout_ms)
 {
-    return wait_or_take_signal(fd, signal_fd, timeout_ms, &(struct signalfd_siginfo){0});
+    return wait_or_take_signal(waiting, timeout_ms, &(struct signalfd_siginfo){0});
 }
 
-bool wait_for_end(int fd, int signal_fd, const struct target *target)
+bool wait_for_end(const struct waiting *waiting, const struct target *target)
 {
     struct signalfd_siginfo first, second;
-    if (wait_or_take_signal(fd, signal_fd, -1, &first))
+    if (wait_or_take_signal(waiting, -1, &first))
         return true;
-    if (first.ssi_signo != SIGINT || !target || !target->command)
+    if (first.ssi_signo != SIGINT || !target->command)
         return false;
-    if (wait_or_take_signal(fd, signal_fd, CLEAN_UP_MS, &second))
+    if (wait_or_take_signal(waiting, CLEAN_UP_MS, &second))
         return true;
     /* Only a signal from the terminal is sure to have reached the command. */
     if (second.ssi_signo || first.ssi_code != SI_KERNEL)
         return false;
     tell("waiting for %s to end; Ctrl-C again terminates it.", target->command[0]);
-    return wait_unless_interrupted(fd, signal_fd, -1);
+    return wait_unless_interrupted(waiting, -1);
 }

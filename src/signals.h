@@ -1,15 +1,33 @@
-/* The signals that ask linescope to end. */
+/* The signals that ask linescope to end, to stop or to fit a new size. */
 #pragma once
 
 #include "engine/capture.h"
 
-/* Blocks them, and SIGWINCH, and gives a descriptor that reports them. */
+#include <signal.h>
+
+sigset_t set_of_signals(const int *numbers, size_t count);
+#define SET_OF_SIGNALS(...) \
+    set_of_signals((const int[]){__VA_ARGS__}, COUNT_OF(((const int[]){__VA_ARGS__})))
+
+/* A write to a closed pipe, or past `ulimit -f`, then fails like any other. */
+void turn_write_signals_into_errors(void);
+
+/* Blocks the signals, and gives a descriptor that reports them. */
 int open_signal_fd(void);
-/* The same, and Ctrl-Z too. */
-int open_screen_signal_fd(void);
 /* 0 when there is none. */
 int read_signal(int signal_fd);
-/* Waits for `fd`; false if a signal to end or the time (or -1) came first. */
-bool wait_unless_interrupted(int fd, int signal_fd, int timeout_ms);
+/* From now on they act as usual, so that a write that nobody reads can be broken off. */
+void close_signal_fd(int signal_fd);
+
+/* As Ctrl-Z does, with nothing of the capture (or NULL) armed. Returns once it is continued. */
+void stop_process(struct capture *capture);
+
+struct waiting {
+    int fd, signal_fd;
+    struct capture *capture; /* to pause on Ctrl-Z; or NULL */
+};
+
+/* Waits for the `fd`; false if a signal to end or the time (or -1) came first. */
+bool wait_unless_interrupted(const struct waiting *waiting, int timeout_ms);
 /* The same without a time, but a Ctrl-C that reaches the target's command too lets it clean up. */
-bool wait_for_end(int fd, int signal_fd, const struct target *target);
+bool wait_for_end(const struct waiting *waiting, const struct target *target);

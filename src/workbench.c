@@ -2,6 +2,7 @@
 
 #include "src/commands.h"
 #include "src/crash.h"
+#include "src/event_report.h"
 
 #include <unistd.h>
 
@@ -27,7 +28,7 @@ const struct snapshot *workbench_newest(const struct workbench *workbench)
 
 void workbench_receive_snapshot(struct workbench *workbench)
 {
-    struct snapshot *snapshot = session_take_snapshot(workbench->session);
+    struct snapshot *snapshot = session_take_snapshot(workbench->scene.session);
     if (!snapshot)
         return;
     if (snapshot->message_number != workbench->message_number)
@@ -44,8 +45,8 @@ static void close_session(struct workbench *workbench)
 {
     workbench_thaw(workbench);
     show_snapshot(workbench, NULL);
-    session_destroy(workbench->session);
-    workbench->scene.session = workbench->session = NULL;
+    session_destroy(workbench->scene.session);
+    workbench->scene.session = NULL;
     crash_guard_set_command(0);
 }
 
@@ -58,7 +59,7 @@ static bool replace_session(struct workbench *workbench, struct error *error)
     if (!session)
         return false;
     close_session(workbench);
-    workbench->scene.session = workbench->session = session;
+    workbench->scene.session = session;
     workbench->message_number = 0;
     workbench_receive_snapshot(workbench);
     return true;
@@ -80,7 +81,7 @@ static bool open_session(struct workbench *workbench, struct error *error)
 void workbench_restart_capture(struct workbench *workbench)
 {
     struct capture_options *capture = workbench->scene.capture;
-    capture->predecessor = session_capture(workbench->session);
+    capture->predecessor = session_capture(workbench->scene.session);
     replace_session(workbench, &workbench->message);
     capture->predecessor = NULL;
 }
@@ -148,13 +149,11 @@ static void workbench_deinit(struct workbench *workbench)
     config_deinit(&workbench->config);
 }
 
-static int conclude(struct workbench *workbench)
+static int conclude_session(struct workbench *workbench)
 {
-    if (workbench->export_job.is_running)
-        tell("%s", file_job_finish(&workbench->export_job)->message);
-    if (!workbench->session)
+    if (!workbench->scene.session)
         return EXIT_DONE;
-    struct capture_status status = session_finish_capture(workbench->session);
+    struct capture_status status = session_finish_capture(workbench->scene.session);
     const struct snapshot *last = workbench_newest(workbench);
     tell_events(&last->events, workbench->options->inspector.verbosity);
     if (last->is_live || last->phase != PHASE_FAILED)
@@ -164,16 +163,30 @@ static int conclude(struct workbench *workbench)
     return EXIT_FAILED;
 }
 
+/* Tells how the writing ends that the screen has not seen the end of. */
+static bool finish_writing(struct workbench *workbench)
+{
+    struct file_job *job = &workbench->export_job;
+    if (!job->is_running)
+        return true;
+    tell("%s", file_job_finish(job)->message);
+    return job->has_succeeded;
+}
+
+static int conclude(struct workbench *workbench)
+{
+    int status = conclude_session(workbench);
+    return finish_writing(workbench) ? status : EXIT_FAILED;
+}
+
 static int run_screen(struct workbench *workbench, int signal_fd)
 {
-    const struct session_options *source = &workbench->options->session;
-    bool has_source = source->path || source->bytes || target_is_given(&source->capture.target);
     struct error error;
     if (!configure(&workbench->config, &workbench->options->screen, &error)) {
         tell("%s", error.message);
         return EXIT_USAGE;
     }
-    if ((has_source && !open_session(workbench, &error)) ||
+    if ((has_source(&workbench->options->session) && !open_session(workbench, &error)) ||
         !terminal_init(&workbench->terminal, &error)) {
         tell("%s", error.message);
         conclude(workbench);
@@ -190,7 +203,7 @@ static int run_screen(struct workbench *workbench, int signal_fd)
 int run_workbench(struct options *options)
 {
     struct workbench workbench;
-    int signal_fd = open_screen_signal_fd();
+    int signal_fd = open_signal_fd();
     workbench_init(&workbench, options);
     int status = run_screen(&workbench, signal_fd);
     workbench_deinit(&workbench);

@@ -29,7 +29,6 @@ struct workbench {
     struct options *options;
     struct terminal terminal;
     struct config config;
-    struct session *session; /* NULL in the picker */
     struct snapshot *snapshot;
     struct snapshot *held_back; /* the newest, while frozen */
     struct query sent_query;
@@ -69,9 +68,9 @@ void workbench_restart_capture(struct workbench *workbench);
 void workbench_run_loop(struct workbench *workbench, int signal_fd);
 
 /* navigation.c */
+/* The one on top. */
 const struct view *workbench_view(const struct workbench *workbench);
-struct view_state *workbench_state(struct workbench *workbench, const struct view *view);
-/* That of the view on top. */
+/* The state of that view. */
 struct view_state *workbench_top(struct workbench *workbench);
 /* Rows point into the snapshot, so they are rebuilt before each use. */
 void workbench_refresh(struct workbench *workbench);

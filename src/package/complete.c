@@ -23,18 +23,21 @@ static void suggest_words(const char *typed, struct word_list *words)
     words_deinit(words);
 }
 
-static void suggest_keymaps(const char *typed)
+static void suggest_names(const char *typed, enum layer layer)
 {
     struct word_list names = {0};
-    config_list_names(LAYER_KEYMAP, &names);
+    config_list_names(layer, &names);
     suggest_words(typed, &names);
+}
+
+static void suggest_keymaps(const char *typed)
+{
+    suggest_names(typed, LAYER_KEYMAP);
 }
 
 static void suggest_themes(const char *typed)
 {
-    struct word_list names = {0};
-    config_list_names(LAYER_THEME, &names);
-    suggest_words(typed, &names);
+    suggest_names(typed, LAYER_THEME);
 }
 
 static void suggest_processes(const char *typed)
@@ -195,10 +198,7 @@ static void complete(enum command command, const struct offers *offers, int coun
 
 void print_completions(int count, char **words)
 {
-    enum command command = COMMAND_WORKBENCH;
-    for (enum command named = COMMAND_DEMO; count > 1 && named < COMMAND_COUNT; named++)
-        if (strcmp(words[0], subcommands[named]->name) == 0)
-            command = named;
+    enum command command = command_named(count > 1 ? words[0] : "");
     struct offers offers = offers_for(command);
     complete(command, &offers, count, words);
     array_free(&offers);

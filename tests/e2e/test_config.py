@@ -76,8 +76,9 @@ def test_no_config_on_purpose_and_by_mistake(home):
 
 @pytest.mark.parametrize("text, cause", [
     (CLEAN.encode("utf-16"), "save it as UTF-8"), ("#" * 2**20 + "\n", "larger than 1 MiB"),
-    ("source config\n", "nested 8 deep"), ("source config\n" * 50, "at most 64 others")],
-    ids=["utf-16", "large", "loop", "fan-out"])
+    ("source config\n", "nested 8 deep"), ("source config\n" * 50, "at most 64 others"),
+    ("\r" * 10**6 + "fly", "config:1000001: 'fly'")],
+    ids=["utf-16", "large", "loop", "fan-out", "returns"])
 def test_limits(home, text, cause):
     home.write("config", text)
     assert cause in home.printed(status=1).err

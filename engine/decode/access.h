@@ -10,8 +10,7 @@ enum access_kind {
     ACCESS_STALLED = 8,   /* the thread was waiting for it, so it carries the sample's time */
     ACCESS_INFERRED = 16, /* its address or path is the one that execute breakpoints saw there */
     ACCESS_WATCHED = 32,  /* a watchpoint caught it */
-    ACCESS_HABITUAL =
-        64, /* and had caught that thread on that word before, in many of its rounds */
+    ACCESS_HABITUAL = 64, /* as it had that thread on that word, in many of its rounds */
 };
 
 /* However rare an access is, some round will catch it, so this shows no sharing. */

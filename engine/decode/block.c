@@ -55,7 +55,6 @@ void block_init(struct block *block, const struct function_code *code, size_t of
     if (offset >= code->size)
         return;
     block->jump_conditions = code->marks[offset] & MARK_CONDITIONS;
-
     block->is_joined = code->marks[offset] & MARK_ANY_JUMP;
 
     struct instruction earlier[BLOCK_REACH];

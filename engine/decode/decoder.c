@@ -1,6 +1,7 @@
 #include "engine/decode/decoder.h"
 
 #include "engine/decode/generated.h"
+#include "engine/decode/x86.h"
 #include "engine/symbols/function_index.h"
 
 #include <errno.h>
@@ -8,9 +9,8 @@
 
 /* When a cache is full it is emptied, and the hot entries come back at once. */
 enum { MAX_CACHED_BLOCKS = 8192, MAX_OPEN_PROGRAMS = 256 };
-enum { X86_IP_REGISTER = 8 };
+enum { FUNCTION_OVERHEAD = 32 }; /* so that tiny ones fill the cache too */
 #define MAX_CACHED_FUNCTION_BYTES (4 * MIB)
-#define MAX_FUNCTION_SIZE (256 * KIB)
 
 struct program {
     struct binary binary;
@@ -106,7 +106,7 @@ function_at(struct decoder *decoder, const struct program *program, struct place
         uint8_t *bytes = allocate(size, 1);
         function_code_init(&entry->code, program->isa, bytes,
                            binary_read(&program->binary, start.offset, bytes, size));
-        decoder->function_bytes += size;
+        decoder->function_bytes += size + FUNCTION_OVERHEAD;
     }
     return &entry->code;
 }
@@ -126,7 +126,7 @@ static void build_block(struct decoder *decoder, struct place place, struct bloc
         return;
     /* Without a known start only the way forward is certain. */
     if (!function_index_find(&program->functions, address, &start, &size) ||
-        size > MAX_FUNCTION_SIZE) {
+        size > MAX_DECODED_FUNCTION_SIZE) {
         start = address;
         size = (uint64_t)BLOCK_REACH * MAX_INSTRUCTION_SIZE;
     }
@@ -165,17 +165,12 @@ static const struct block *generated_block(struct decoder *decoder, const struct
     return block;
 }
 
-static bool is_vdso(const struct mapping *mapping)
-{
-    return mapping && strcmp(mapping->object->path, "[vdso]") == 0;
-}
-
 /* Never NULL: one without instructions stands for code that is not at hand. */
 static const struct block *block_at(struct decoder *decoder, struct process *process, uint64_t ip)
 {
     static const struct block unknown = {.isa = &isa_x86_64};
     const struct mapping *mapping = process_mapping(process, ip, FOR_CODE);
-    if (!mapping || is_vdso(mapping))
+    if (!mapping || object_is_vdso(mapping->object))
         return &unknown;
     /* Some compilers write through one mapping of a memfd, and run from another. */
     bool is_generated = mapping->object->kind == OBJECT_ANONYMOUS ||
@@ -212,9 +207,9 @@ void decoder_decode(struct decoder *decoder, struct process *process, const stru
 {
     struct moment moment = moment_of(sample);
     block_accesses(block_at(decoder, process, sample->ip), &moment, accesses);
+    const struct mapping *mapping = process_mapping(process, sample->ip, FOR_CODE);
     /* The kernel's clock functions read only what no thread writes. */
-    if (accesses->attribution == CODE_UNKNOWN &&
-        is_vdso(process_mapping(process, sample->ip, FOR_CODE)))
+    if (mapping && object_is_vdso(mapping->object))
         accesses->attribution = NOT_MEMORY;
 }
 
@@ -234,5 +229,5 @@ uint64_t decoder_next_address(struct decoder *decoder, struct process *process,
 
 uint64_t decoder_user_ip(const struct sample *sample)
 {
-    return moment_of(sample).registers.values[X86_IP_REGISTER];
+    return moment_of(sample).registers.values[X86_IP];
 }

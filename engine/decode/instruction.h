@@ -8,6 +8,9 @@ enum { MAX_REGISTERS = 33, NO_REGISTER = 0xff, PROGRAM_COUNTER = 0xfe, MAX_INSTR
 
 enum { PROGRAM_PAGE = 0xfd }; /* as a base: the start of the 4 KiB that hold the instruction */
 
+/* Of a larger function, the instructions are not worked out from its start. */
+#define MAX_DECODED_FUNCTION_SIZE (256 * KIB)
+
 enum index_form { INDEX_WHOLE, INDEX_UNSIGNED_32, INDEX_SIGNED_32 };
 
 /* base + index * scale + displacement. PROGRAM_COUNTER as a base is the instruction's address. */

@@ -1,20 +1,21 @@
+#include "engine/decode/x86.h"
+
 #include "engine/decode/access.h"
 #include "engine/decode/instruction.h"
 
 #include <Zydis/Zydis.h>
 
-enum { PERF_BP = 6, PERF_SP = 7, PERF_FLAGS = 9, PERF_R8 = 16 };
-
 static uint8_t perf_register(ZydisRegister zydis)
 {
-    /* From the encoding's order (ax cx dx bx sp bp si di) to perf's (ax bx cx dx si di bp sp). */
-    static const uint8_t legacy[] = {0, 2, 3, 1, PERF_SP, PERF_BP, 4, 5};
+    /* In the order of their encodings. */
+    static const uint8_t legacy[] = {X86_AX, X86_CX, X86_DX, X86_BX,
+                                     X86_SP, X86_BP, X86_SI, X86_DI};
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, zydis);
     if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
         return NO_REGISTER;
     unsigned number = whole - ZYDIS_REGISTER_RAX;
     return number < COUNT_OF(legacy) ? legacy[number]
-                                     : (uint8_t)(PERF_R8 + number - COUNT_OF(legacy));
+                                     : (uint8_t)(X86_R8 + number - COUNT_OF(legacy));
 }
 
 static uint64_t register_bit(ZydisRegister zydis)
@@ -248,5 +249,5 @@ static bool condition_holds(uint8_t condition, uint64_t flags)
     return tests[condition / 2 % COUNT_OF(tests)] != (condition & 1);
 }
 
-const struct isa isa_x86_64 = {decode_64, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS, 0};
-const struct isa isa_x86_32 = {decode_32, condition_holds, PERF_SP, PERF_BP, PERF_FLAGS, 0};
+const struct isa isa_x86_64 = {decode_64, condition_holds, X86_SP, X86_BP, X86_FLAGS, 0};
+const struct isa isa_x86_32 = {decode_32, condition_holds, X86_SP, X86_BP, X86_FLAGS, 0};

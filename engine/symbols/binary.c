@@ -8,42 +8,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#define DELETED_SUFFIX " (deleted)"
+#define LARGE_FILE_SIZE (64 * MIB)
+enum { BLOCK_SIZE = 512, MOST_HOLES_PER_BYTE = 64 };
 
-struct paths {
-    char **items;
-    size_t count, capacity;
-};
-
-static void paths_add(struct paths *paths, char *path)
+/* It sets a global of libelf's, so it runs before there are threads. */
+__attribute__((constructor)) static void choose_elf_version(void)
 {
-    if (path)
-        *array_push(paths) = path;
-}
-
-static void paths_deinit(struct paths *paths)
-{
-    array_each (path, paths)
-        free(*path);
-    array_free(paths);
-}
-
-bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id)
-{
-    struct cursor cursor = cursor_over(notes, size, false);
-    while (cursor_left(&cursor)) {
-        uint32_t name_size = take_u32(&cursor), body_size = take_u32(&cursor),
-                 type = take_u32(&cursor);
-        const uint8_t *name = take_bytes(&cursor, round_up(name_size, 4));
-        const uint8_t *body = take_bytes(&cursor, round_up(body_size, 4));
-        if (name && body && type == NT_GNU_BUILD_ID && name_size == 4 &&
-            memcmp(name, "GNU", 4) == 0) {
-            build_id_set(id, body, body_size);
-            return true;
-        }
-    }
-    return false;
+    elf_version(EV_CURRENT);
 }
 
 void binary_close(struct binary *binary)
@@ -56,10 +29,18 @@ void binary_close(struct binary *binary)
     memset(binary, 0, sizeof(*binary));
 }
 
+/* A terabyte of holes costs its owner nothing, and whoever loads, sums or copies it a lot. */
+static bool is_mostly_holes(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && (uint64_t)status.st_size > LARGE_FILE_SIZE &&
+           status.st_size / MOST_HOLES_PER_BYTE / BLOCK_SIZE > status.st_blocks &&
+           lseek(fd, 0, SEEK_HOLE) < status.st_size; /* some file systems count no blocks */
+}
+
 static bool load_headers(struct binary *binary)
 {
     /* Read, not mapped: a file that is overwritten in place must not raise SIGBUS. */
-    elf_version(EV_CURRENT);
     binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL);
     size_t count;
     if (!binary->elf || !gelf_getehdr(binary->elf, &binary->header) ||
@@ -83,6 +64,8 @@ bool binary_adopt(struct binary *binary, int fd, const char *path, const struct 
     *binary = (struct binary){.fd = fd, .path = copy_text(path)};
     if (binary->fd < 0) {
         error_set(error, "%s", errno == EINVAL ? "it is not a regular file" : strerror(errno));
+    } else if (is_mostly_holes(fd)) {
+        error_set(error, "it is a sparse file with next to nothing in it");
     } else if (!load_headers(binary)) {
         error_set(error, "it is not an ELF file");
     } else if (expected->size && !build_ids_match(expected, &binary->build_id)) {
@@ -94,18 +77,25 @@ bool binary_adopt(struct binary *binary, int fd, const char *path, const struct 
     return false;
 }
 
-bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
-                      struct error *error)
+bool binary_try_path(struct binary *binary, const char *path, const struct build_id *expected)
 {
-    return binary_adopt(binary, open_regular_file(path), path, expected, error);
+    *binary = (struct binary){0};
+    return path &&
+           binary_adopt(binary, open_regular_file(path), path, expected, &(struct error){0});
+}
+
+bool binary_try_cache(struct binary *binary, const struct build_id *id, const char *file)
+{
+    char *path = build_id_cache_path(id, file);
+    bool found = binary_try_path(binary, path, id);
+    free(path);
+    return found;
 }
 
 static char *path_as_named(const struct object *object, const struct naming_options *options)
 {
-    size_t length = strlen(object->path), suffix = strlen(DELETED_SUFFIX);
-    if (length > suffix && strcmp(object->path + length - suffix, DELETED_SUFFIX) == 0)
-        length -= suffix;
-    return format_text("%s%.*s", options->symfs ? options->symfs : "", (int)length, object->path);
+    return format_text("%s%.*s", options->symfs ? options->symfs : "",
+                       (int)length_without_deleted(object->path), object->path);
 }
 
 /* The device is left out: under overlayfs and btrfs, stat and the mapping disagree on it. */
@@ -118,40 +108,39 @@ static bool is_the_mapped_file(const struct binary *binary, const struct object 
 static bool open_through_proc(struct binary *binary, const struct object *object)
 {
     uint32_t pid = object->mapped_by;
-    struct paths paths = {0};
-    paths_add(&paths, format_text("/proc/%u/root%s", pid, object->path));
-    paths_add(&paths, format_text("/proc/%u/exe", pid));
-    paths_add(&paths, format_text("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
-                                  object->mapped_start, object->mapped_end));
-    struct error ignored;
-    array_each (path, &paths) {
+    char *paths[] = {format_text("/proc/%u/root%s", pid, object->path),
+                     format_text("/proc/%u/exe", pid),
+                     format_text("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
+                                 object->mapped_start, object->mapped_end)};
+    slice_each (path, paths, COUNT_OF(paths)) {
         /* The target chooses what its own path leads to; the other two are the kernel's word. */
-        int fd = path == paths.items ? open_guarded(object->path, pid, &(struct file_rights){0})
-                                     : open_regular_file(*path);
-        if (!binary_adopt(binary, fd, *path, &object->build_id, &ignored))
+        int fd = path == paths ? open_guarded(object->path, pid, &(struct file_rights){0})
+                               : open_regular_file(*path);
+        if (!binary_adopt(binary, fd, *path, &object->build_id, &(struct error){0}))
             continue;
         if (object->build_id.size || is_the_mapped_file(binary, object))
             break;
         binary_close(binary);
     }
-    paths_deinit(&paths);
+    slice_each (path, paths, COUNT_OF(paths))
+        free(*path);
     return binary->elf;
 }
 
-static bool open_first_match(struct binary *binary, const struct paths *paths,
-                             const struct build_id *id)
+/* In the cache as perf lays it out now and as it once did, or directly in `symfs`. */
+static bool open_copy(struct binary *binary, const struct build_id *id, const char *symfs,
+                      const char *name)
 {
-    struct error ignored;
-    array_each (path, paths)
-        if (binary_open_path(binary, *path, id, &ignored))
-            return true;
-    return false;
+    char *in_symfs = symfs ? format_text("%s/%s", symfs, name) : NULL;
+    bool found = binary_try_cache(binary, id, "elf") || binary_try_cache(binary, id, "") ||
+                 binary_try_path(binary, in_symfs, id);
+    free(in_symfs);
+    return found;
 }
 
 bool binary_open(struct binary *binary, const struct object *object,
                  const struct naming_options *options, struct error *error)
 {
-    *binary = (struct binary){.fd = -1};
     if (options->target_is_live && open_through_proc(binary, object))
         return true;
 
@@ -165,16 +154,8 @@ bool binary_open(struct binary *binary, const struct object *object,
         binary_close(binary);
         found = fail(&cause, "it has been replaced since the target mapped it");
     }
-    if (!found) {
-        struct paths cached = {0};
-        paths_add(&cached, build_id_cache_path(&object->build_id, "elf"));
-        paths_add(&cached, build_id_cache_path(&object->build_id, ""));
-        if (options->symfs)
-            paths_add(&cached, format_text("%s/%s", options->symfs, base_name(path)));
-        found = open_first_match(binary, &cached, &object->build_id) ||
-                fail(error, "%s was not used: %s", path, cause.message);
-        paths_deinit(&cached);
-    }
+    found = found || open_copy(binary, &object->build_id, options->symfs, base_name(path)) ||
+            fail(error, "%s was not used: %s", path, cause.message);
     free(path);
     return found;
 }
@@ -206,18 +187,28 @@ size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, s
     return 0;
 }
 
-Elf_Scn *binary_section(const struct binary *binary, const char *name)
+const char *binary_next_section(const struct binary *binary, Elf_Scn **section)
 {
     size_t names;
     if (!binary->elf || elf_getshdrstrndx(binary->elf, &names) != 0)
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+    while ((*section = elf_nextscn(binary->elf, *section))) {
         GElf_Shdr header;
-        const char *found =
-            gelf_getshdr(section, &header) ? elf_strptr(binary->elf, names, header.sh_name) : NULL;
-        if (found && strcmp(found, name) == 0 && header.sh_type != SHT_NOBITS)
-            return section;
+        const char *name = gelf_getshdr(*section, &header) && header.sh_type != SHT_NOBITS
+                               ? elf_strptr(binary->elf, names, header.sh_name)
+                               : NULL;
+        if (name)
+            return name;
     }
+    return NULL;
+}
+
+Elf_Scn *binary_section(const struct binary *binary, const char *name)
+{
+    Elf_Scn *section = NULL;
+    for (const char *found; (found = binary_next_section(binary, &section));)
+        if (strcmp(found, name) == 0)
+            return section;
     return NULL;
 }
 

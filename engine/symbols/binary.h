@@ -15,12 +15,15 @@ struct binary {
     ARRAY(GElf_Phdr) segments;
 };
 
-/* A file whose build id differs from `expected` is refused; one of size 0 matches any. */
-bool binary_open_path(struct binary *binary, const char *path, const struct build_id *expected,
-                      struct error *error);
-/* The same for a descriptor, which it takes over; for -1, errno gives the cause. */
+/*
+ * Takes over the descriptor; for -1, errno gives the cause. A file whose build id differs from
+ * `expected` is refused; one of size 0 matches any.
+ */
 bool binary_adopt(struct binary *binary, int fd, const char *path, const struct build_id *expected,
                   struct error *error);
+/* The same for a path, which may be NULL, and for a file in a build's folder of the cache. */
+bool binary_try_path(struct binary *binary, const char *path, const struct build_id *expected);
+bool binary_try_cache(struct binary *binary, const struct build_id *id, const char *file);
 bool binary_open(struct binary *binary, const struct object *object,
                  const struct naming_options *options, struct error *error);
 void binary_close(struct binary *binary);
@@ -29,7 +32,7 @@ void binary_close(struct binary *binary);
 bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
 /* Gives how many bytes the file holds from that link-time address on, up to `size`. */
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+/* Steps on from `section`, at first NULL, to the next that has bytes. Gives its name, or NULL. */
+const char *binary_next_section(const struct binary *binary, Elf_Scn **section);
 Elf_Scn *binary_section(const struct binary *binary, const char *name);
 bool binary_has_dwarf(const struct binary *binary);
-
-bool build_id_from_notes(const uint8_t *notes, size_t size, struct build_id *id);

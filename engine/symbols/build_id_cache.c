@@ -87,10 +87,9 @@ static bool is_safely_cached(const char *path, const struct binary *original)
 {
     struct binary cached;
     struct stat status;
-    struct error ignored;
     bool is_safe =
-        binary_open_path(&cached, path, &original->build_id, &ignored) &&
-        fstat(cached.fd, &status) == 0 && status.st_nlink == 1 &&
+        binary_try_path(&cached, path, &original->build_id) && fstat(cached.fd, &status) == 0 &&
+        status.st_nlink == 1 &&
         (binary_section(&cached, ".debug_info") || !binary_section(original, ".debug_info")) &&
         (binary_section(&cached, ".symtab") || !binary_section(original, ".symtab"));
     binary_close(&cached);

@@ -94,9 +94,10 @@ const char *name_of_stub(const struct binary *binary, uint64_t address)
 {
     GElf_Rela relocation;
     uint64_t pointer = binary->header.e_machine == EM_X86_64 ? pointer_of_stub(binary, address) : 0;
-    return pointer && find_relocation(binary, pointer, &relocation)
-               ? imported_name(binary, &relocation)
-               : NULL;
+    const char *name = pointer && find_relocation(binary, pointer, &relocation)
+                           ? imported_name(binary, &relocation)
+                           : NULL;
+    return name && *name ? name : NULL;
 }
 
 static struct code_spot pointed_to(struct image *image, uint64_t pointer, struct code_spot expected)

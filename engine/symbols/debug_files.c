@@ -65,8 +65,7 @@ static bool search_root(const struct search *search, struct root root)
     return found;
 }
 
-/* The owner of the file that holds a link decides where it leads, so it is followed as that user.
- */
+/* The owner of the file that holds a link decides where it leads, so it is followed as them. */
 static bool search_everywhere(const struct search *search, const struct binary *holder,
                               const struct object *object, const struct naming_options *options)
 {
@@ -95,7 +94,7 @@ static char *folder_of(const char *path)
 bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
                             const struct object *object, const struct naming_options *options)
 {
-    *debug = (struct binary){.fd = -1};
+    *debug = (struct binary){0};
     if (binary_section(binary, ".debug_info") && binary_section(binary, ".symtab"))
         return false;
     char *folder = folder_of(object->path);
@@ -106,21 +105,30 @@ bool binary_open_debug_file(struct binary *debug, const struct binary *binary,
     return found;
 }
 
-bool binary_open_shared_debug_file(struct binary *shared, const struct binary *holder,
-                                   const struct object *object,
-                                   const struct naming_options *options)
+const char *binary_shared_debug_link(const struct binary *holder, struct build_id *id)
 {
-    *shared = (struct binary){.fd = -1};
     /* A path, and after its zero a build id. */
     const Elf_Data *data = elf_getdata(binary_section(holder, ".gnu_debugaltlink"), NULL);
     const char *link = data ? data->d_buf : NULL;
     size_t link_size = link ? strnlen(link, data->d_size) + 1 : 0;
     if (!link || link_size >= data->d_size)
+        return NULL;
+    build_id_set(id, (const uint8_t *)link + link_size, data->d_size - link_size);
+    return link;
+}
+
+bool binary_open_shared_debug_file(struct binary *shared, const struct binary *holder,
+                                   const struct object *object,
+                                   const struct naming_options *options)
+{
+    *shared = (struct binary){0};
+    struct build_id id = {0};
+    const char *link = binary_shared_debug_link(holder, &id);
+    if (!link)
         return false;
     char *real_path = *link == '/' ? NULL : realpath(holder->path, NULL),
          *folder = folder_of(real_path ? real_path : "");
-    struct search search = {.found = shared, .folder = folder, .link = link};
-    build_id_set(&search.id, (const uint8_t *)link + link_size, data->d_size - link_size);
+    struct search search = {.found = shared, .id = id, .folder = folder, .link = link};
     bool found = search_everywhere(&search, holder, object, options);
     free(folder);
     free(real_path);

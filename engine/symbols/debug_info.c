@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+enum { MAX_SCOPE_DEPTH = 128 };
+
 struct unit_functions {
     const void *key;
     struct code_ranges ranges;
@@ -33,13 +35,26 @@ static bool find_holder(const struct code_ranges *ranges, uint64_t address, Dwar
     return true;
 }
 
-/* libdw trusts a table of strings to end in a zero. The bytes are our own copy. */
-static void end_strings(const struct binary *binary, const char *name)
+static bool holds_strings(const char *section)
 {
-    Elf_Scn *section = binary_section(binary, name);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    if (data && data->d_buf && data->d_size)
-        ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    return strstr(section, "debug_line_str") ||
+           (strstr(section, "debug_str") && !strstr(section, "debug_str_offsets"));
+}
+
+/* The bytes are our own copy. libdw takes a section under several names, and any of two twins. */
+static void disarm_sections(const struct binary *binary)
+{
+    Elf_Scn *section = NULL;
+    for (const char *name; (name = binary_next_section(binary, &section));) {
+        bool is_link = strstr(name, "gnu_debugaltlink");
+        Elf_Data *data = is_link || holds_strings(name) ? elf_getdata(section, NULL) : NULL;
+        if (!data || !data->d_buf || !data->d_size)
+            continue;
+        if (is_link) /* libdw would open its path with our rights, and wait if that is a FIFO */
+            data->d_size = 0;
+        else /* it trusts the last string to end */
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
 }
 
 static Dwarf *open_dwarf(const struct binary *binary)
@@ -47,12 +62,7 @@ static Dwarf *open_dwarf(const struct binary *binary)
     if (!binary_has_dwarf(binary))
         return NULL;
     Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
-    /* libdw would open this path by itself, with our rights, and wait if it is a FIFO. */
-    Elf_Data *link = elf_getdata(binary_section(binary, ".gnu_debugaltlink"), NULL);
-    if (link)
-        link->d_size = 0;
-    end_strings(binary, ".debug_str");
-    end_strings(binary, ".debug_line_str");
+    disarm_sections(binary);
     return dwarf;
 }
 
@@ -92,7 +102,8 @@ void debug_info_deinit(struct debug_info *debug_info)
     *debug_info = (struct debug_info){0};
 }
 
-bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
+/* Damaged sibling links can lead a walk over the same entries again and again. */
+static bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
 {
     if (dwarf_dieoffset(entry) <= *reached)
         return false;
@@ -100,12 +111,23 @@ bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached)
     return true;
 }
 
+bool walk_enter(Dwarf_Die *parent, int depth, Dwarf_Off *reached, Dwarf_Die *child)
+{
+    return depth <= MAX_SCOPE_DEPTH && dwarf_child(parent, child) == 0 &&
+           walk_advances(child, reached);
+}
+
+bool walk_on(Dwarf_Die *child, Dwarf_Off *reached)
+{
+    return dwarf_siblingof(child, child) == 0 && walk_advances(child, reached);
+}
+
 static void add_functions_within(struct code_ranges *functions, Dwarf_Die *parent, int depth,
                                  Dwarf_Off *reached)
 {
     Dwarf_Die child;
-    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
-         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
+    for (bool more = walk_enter(parent, depth, reached, &child); more;
+         more = walk_on(&child, reached)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram)
             add_ranges(functions, &child);
@@ -132,8 +154,8 @@ static bool find_block_within(Dwarf_Die *parent, uint64_t address, int depth, Dw
                               Dwarf_Die *found)
 {
     Dwarf_Die child;
-    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
-         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
+    for (bool more = walk_enter(parent, depth, reached, &child); more;
+         more = walk_on(&child, reached)) {
         int tag = dwarf_tag(&child);
         if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block)
             continue;

@@ -6,8 +6,6 @@
 
 #include <elfutils/libdw.h>
 
-enum { MAX_SCOPE_DEPTH = 128 };
-
 /* Of units or functions, by start. */
 struct code_ranges {
     struct code_range {
@@ -38,8 +36,9 @@ void debug_info_deinit(struct debug_info *debug_info);
 bool debug_info_function(struct debug_info *debug_info, uint64_t address, Dwarf_Die *function);
 bool debug_info_scopes(struct debug_info *debug_info, uint64_t address, struct scopes *scopes);
 bool is_system_source(const char *path);
-/* Damaged sibling links can lead a walk over the same entries again and again. */
-bool walk_advances(Dwarf_Die *entry, Dwarf_Off *reached);
+/* The first child and the next, in a walk that meets no entry twice. `reached` starts at 0. */
+bool walk_enter(Dwarf_Die *parent, int depth, Dwarf_Off *reached, Dwarf_Die *child);
+bool walk_on(Dwarf_Die *child, Dwarf_Off *reached);
 /* A file of the unit, from the root if its build folder is known. NULL stays NULL. */
 const char *whole_source_path(Dwarf_Die *unit, const char *path, struct interner *texts);
 /* Interns the text and frees it. */

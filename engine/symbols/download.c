@@ -1,9 +1,9 @@
 #include "engine/symbols/download.h"
 
+#include "engine/symbols/debug_files.h"
 #include "engine/system.h"
 
 #include <elfutils/debuginfod.h>
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <stdatomic.h>
 
@@ -34,9 +34,9 @@ static int is_abandoned(debuginfod_client *client, long done, long total)
 
 /* Gives an errno, or 0. */
 static int fetch(__typeof__(debuginfod_find_debuginfo) find, debuginfod_client *client,
-                 const void *id, size_t size, char **path)
+                 const struct build_id *id, char **path)
 {
-    int fd = find(client, id, (int)size, path), failure = fd < 0 ? -fd : 0;
+    int fd = find(client, id->bytes, (int)id->size, path), failure = fd < 0 ? -fd : 0;
     close_if_open(&fd);
     return failure;
 }
@@ -45,18 +45,10 @@ static int fetch(__typeof__(debuginfod_find_debuginfo) find, debuginfod_client *
 static void fetch_shared_debug(struct download *download, debuginfod_client *client)
 {
     struct binary debug;
-    struct error ignored;
-    if (!binary_open_path(&debug, download->files.debug, &download->id, &ignored))
-        return;
-    Dwarf *dwarf = binary_section(&debug, ".gnu_debugaltlink")
-                       ? dwarf_begin_elf(debug.elf, DWARF_C_READ, NULL)
-                       : NULL;
-    const char *name;
-    const void *id;
-    ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) : 0;
-    if (size > 0)
-        fetch(debuginfod_find_debuginfo, client, id, (size_t)size, &download->files.shared_debug);
-    dwarf_end(dwarf);
+    struct build_id id = {0};
+    if (binary_try_path(&debug, download->files.debug, &download->id) &&
+        binary_shared_debug_link(&debug, &id))
+        fetch(debuginfod_find_debuginfo, client, &id, &download->files.shared_debug);
     binary_close(&debug);
 }
 
@@ -68,13 +60,12 @@ static void *fetch_all(void *argument)
     if (client) {
         debuginfod_set_user_data(client, download);
         debuginfod_set_progressfn(client, is_abandoned);
-        download->failure = fetch(debuginfod_find_debuginfo, client, download->id.bytes,
-                                  download->id.size, &download->files.debug);
+        download->failure =
+            fetch(debuginfod_find_debuginfo, client, &download->id, &download->files.debug);
         if (!download->failure)
             fetch_shared_debug(download, client);
         if (download->with_binary && (!download->failure || download->failure == ENOENT))
-            fetch(debuginfod_find_executable, client, download->id.bytes, download->id.size,
-                  &download->files.binary);
+            fetch(debuginfod_find_executable, client, &download->id, &download->files.binary);
         debuginfod_end(client);
     }
     download->has_ended = true;

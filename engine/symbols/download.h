@@ -1,5 +1,4 @@
-/* Fetches one build's files from the servers in DEBUGINFOD_URLS, on a thread that nobody waits for.
- */
+/* Fetches one build's files from DEBUGINFOD_URLS, on a thread that nobody waits for. */
 #pragma once
 
 #include "engine/symbols/image.h"

@@ -73,11 +73,11 @@ const struct field *field_from_text(const char *variable, const char *path, cons
         path += strlen(variable);
     while (*path && field.path.count < MAX_PATH_STEPS) {
         int length = 1 + (int)strcspn(path + 1, ".[");
-        char *text = format_text("%s%.*s", strchr(".[", *path) ? "" : ".", length, path);
+        const char *text =
+            keep_text(texts, format_text("%s%.*s", strchr(".[", *path) ? "" : ".", length, path));
         path += length;
-        field.path.steps[field.path.count++] = (struct path_step){
-            .text = intern_text(texts, text), .declaration = *path ? NULL : declaration};
-        free(text);
+        field.path.steps[field.path.count++] =
+            (struct path_step){.text = text, .declaration = *path ? NULL : declaration};
     }
     return intern_bytes(texts, &field, sizeof(field));
 }

@@ -1,8 +1,8 @@
 /* The names that types give to data, as plain texts that any thread may read. */
 #pragma once
 
+#include "engine/symbols/member_path.h"
 #include "engine/symbols/trace.h"
-#include "engine/symbols/types.h"
 
 /* A variable, or an object that an instruction's address shows. */
 struct typed_object {

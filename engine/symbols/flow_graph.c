@@ -1,7 +1,5 @@
 #include "engine/symbols/flow_graph.h"
 
-#define MAX_FUNCTION_SIZE (256 * KIB)
-
 bool flow_graph_find(const struct flow_graph *graph, uint64_t address, size_t *index)
 {
     size_t before = count_leading(graph->count, at, graph->items[at].address < address);
@@ -46,7 +44,7 @@ void flow_graph_init(struct flow_graph *graph, const struct isa *isa, const stru
                      uint64_t start, uint64_t end)
 {
     *graph = (struct flow_graph){0};
-    if (end - start > MAX_FUNCTION_SIZE)
+    if (end - start > MAX_DECODED_FUNCTION_SIZE)
         return;
     uint8_t *bytes = allocate(end - start, 1);
     size_t size = binary_read(binary, start, bytes, end - start);

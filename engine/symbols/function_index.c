@@ -1,7 +1,5 @@
 #include "engine/symbols/function_index.h"
 
-#include <dwarf.h>
-
 #define MAX_TABLE_SIZE (64 * MIB)
 
 struct unwind_table_header {
@@ -10,18 +8,11 @@ struct unwind_table_header {
     uint32_t count;
 };
 
-struct frame_description {
-    uint32_t length, common_entry;
-    int32_t start; /* counted from this field */
-    uint32_t size;
-};
-
 static void load_unwind_table(struct function_index *index, const GElf_Phdr *segment)
 {
     struct unwind_table_header header;
     if (binary_read(index->binary, segment->p_vaddr, &header, sizeof(header)) != sizeof(header) ||
-        header.version != 1 ||
-        header.frame_pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        header.version != 1 || header.frame_pointer_encoding != USUAL_ENCODING ||
         header.count_encoding != DW_EH_PE_udata4 ||
         header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return;
@@ -41,29 +32,65 @@ void function_index_init(struct function_index *index, const struct binary *bina
             load_unwind_table(index, segment);
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+    int32_t first = *(const int32_t *)a, second = *(const int32_t *)b;
+    return (first > second) - (first < second);
+}
+
+void function_index_scan(struct function_index *index)
+{
+    GElf_Shdr section;
+    if (!gelf_getshdr(binary_section(index->binary, ".eh_frame"), &section) ||
+        section.sh_size > MAX_TABLE_SIZE)
+        return;
+    uint8_t *bytes = allocate(section.sh_size, 1);
+    size_t size = binary_read(index->binary, section.sh_addr, bytes, section.sh_size);
+    index->table_address = section.sh_addr;
+    index->entries =
+        reallocate(index->entries, size / sizeof(struct fde_head) + 1, sizeof(*index->entries));
+    struct fde_head head;
+    for (uint64_t at = 0; at + sizeof(head) <= size; at += sizeof(head.length) + head.length) {
+        memcpy(&head, bytes + at, sizeof(head));
+        if (head.length < sizeof(head) || !head.cie_distance || !head.size)
+            continue;
+        int32_t *entry = index->entries[index->entry_count++];
+        entry[0] = (int32_t)(at + offsetof(struct fde_head, start) + (uint64_t)head.start);
+        entry[1] = (int32_t)at;
+    }
+    free(bytes);
+    sort_items(index->entries, index->entry_count, sizeof(*index->entries), compare_starts);
+}
+
 void function_index_deinit(struct function_index *index)
 {
     free(index->entries);
     symbol_table_deinit(&index->symbols);
 }
 
-static bool find_in_unwind_table(const struct function_index *index, uint64_t address,
-                                 uint64_t *start, uint64_t *size)
+bool function_index_nearest(const struct function_index *index, uint64_t address, uint64_t *start,
+                            uint64_t *fde_at)
 {
     size_t before = count_leading(
         index->entry_count, at, index->table_address + (uint64_t)index->entries[at][0] <= address);
     if (!before)
         return false;
-    uint64_t described_at = index->table_address + (uint64_t)index->entries[before - 1][1];
-    struct frame_description description;
-    if (binary_read(index->binary, described_at, &description, sizeof(description)) !=
-        sizeof(description))
-        return false;
     *start = index->table_address + (uint64_t)index->entries[before - 1][0];
-    *size = description.size;
-    /* Agreement on the start shows that the description has the usual encoding. */
-    return described_at + offsetof(struct frame_description, start) + (uint64_t)description.start ==
-               *start &&
+    *fde_at = index->table_address + (uint64_t)index->entries[before - 1][1];
+    return true;
+}
+
+static bool find_in_unwind_table(const struct function_index *index, uint64_t address,
+                                 uint64_t *start, uint64_t *size)
+{
+    uint64_t fde_at;
+    struct fde_head head;
+    if (!function_index_nearest(index, address, start, &fde_at) ||
+        binary_read(index->binary, fde_at, &head, sizeof(head)) != sizeof(head))
+        return false;
+    *size = head.size;
+    /* Agreement on the start shows that it has the usual encoding. */
+    return fde_at + offsetof(struct fde_head, start) + (uint64_t)head.start == *start &&
            address - *start < *size;
 }
 

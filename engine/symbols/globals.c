@@ -43,8 +43,8 @@ static void add_variables_within(struct globals *globals, Dwarf_Die *parent, int
                                  Dwarf_Off *reached)
 {
     Dwarf_Die child;
-    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child);
-         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
+    for (bool more = walk_enter(parent, depth, reached, &child); more;
+         more = walk_on(&child, reached)) {
         if (dwarf_tag(&child) == DW_TAG_variable)
             add_variable(globals, &child);
         else

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define DELETED_SUFFIX " (deleted)"
 enum { NOBODY = 65534, MAX_GROUPS = 256 };
 
 struct credentials {
@@ -26,6 +27,7 @@ struct process_identity identify_process(uint32_t pid)
     struct process_identity identity = {.own_pid = pid};
     char *status = read_text_file("/proc/%u/status", pid), *end;
     const char *users = labelled_value(status, "Uid"), *pids = labelled_value(status, "NSpid");
+    identity.exists = status;
     if (users) {
         uint32_t real = (uint32_t)strtoul(users, &end, 10);
         identity.user = real ? real : (uint32_t)strtoul(end, NULL, 10);
@@ -60,6 +62,24 @@ static bool assume(const struct credentials *wanted)
            (uid_t)setfsuid((uid_t)-1) == wanted->user;
 }
 
+size_t length_without_deleted(const char *path)
+{
+    size_t length = strlen(path), suffix = strlen(DELETED_SUFFIX);
+    bool is_marked = length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0;
+    return is_marked ? length - suffix : length;
+}
+
+struct descriptor_path {
+    char text[64];
+};
+
+static struct descriptor_path path_of(int fd)
+{
+    struct descriptor_path path;
+    snprintf(path.text, sizeof(path.text), "/proc/thread-self/fd/%d", fd);
+    return path;
+}
+
 /* What is checked is what gets opened, however the path changes meanwhile. */
 static int open_resolved(int root, const char *path, uint64_t resolve)
 {
@@ -69,9 +89,7 @@ static int open_resolved(int root, const char *path, uint64_t resolve)
     int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
     if (handle < 0)
         return -1;
-    char link[64];
-    snprintf(link, sizeof(link), "/proc/thread-self/fd/%d", handle);
-    int fd = open_regular_file(link);
+    int fd = open_regular_file(path_of(handle).text);
     close_if_open(&handle);
     return fd;
 }
@@ -90,11 +108,20 @@ static int open_as(uid_t user, int root, const char *path)
     return fd;
 }
 
-static int open_as_root(int root, const char *path)
+/* A link that is removed just after it was opened leaves a count of 1 too. */
+static bool is_only_link(int fd)
 {
     struct stat status;
+    char name[PATH_MAX + sizeof(DELETED_SUFFIX)] = "";
+    return fstat(fd, &status) == 0 && status.st_nlink == 1 &&
+           readlink(path_of(fd).text, name, sizeof(name) - 1) > 0 &&
+           length_without_deleted(name) == strlen(name);
+}
+
+static int open_as_root(int root, const char *path)
+{
     int fd = open_resolved(root, path, RESOLVE_NO_SYMLINKS);
-    if (fd < 0 ? errno != ELOOP : fstat(fd, &status) == 0 && status.st_nlink == 1)
+    if (fd < 0 ? errno != ELOOP : is_only_link(fd))
         return fd;
     close_if_open(&fd);
     return open_as(NOBODY, root, path);

@@ -4,6 +4,7 @@
 #include "engine/annotation.h"
 
 struct process_identity {
+    bool exists;
     uint32_t user;    /* 0 if it is root's, or gone */
     uint32_t own_pid; /* in its own pid namespace */
 };
@@ -17,4 +18,6 @@ struct process_identity identify_process(uint32_t pid);
 int open_guarded(const char *path, uint32_t pid, const struct file_rights *rights);
 /* For a path that the kernel reported, which had no link in it: root follows one only as nobody. */
 int open_mapped_path(const char *path);
+/* The kernel appends a word to the path of a file that has been removed. */
+size_t length_without_deleted(const char *path);
 bool are_same_file(int first, int second);

@@ -5,17 +5,27 @@
 #include "engine/symbols/guarded_file.h"
 #include "engine/system.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool running_kernel_build_id(struct build_id *id)
 {
-    uint8_t notes[4 * KIB];
-    int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
-    ssize_t size = read_at(fd, notes, sizeof(notes), 0);
+    uint8_t bytes[4 * KIB];
+    int fd = open_regular_file("/sys/kernel/notes");
+    ssize_t size = read_at(fd, bytes, sizeof(bytes), 0);
     close_if_open(&fd);
-    return size > 0 && build_id_from_notes(notes, (size_t)size, id);
+    for (struct cursor notes = cursor_over(bytes, (size_t)MAX(size, 0), false);
+         cursor_left(&notes);) {
+        uint32_t name_size = take_u32(&notes), body_size = take_u32(&notes),
+                 type = take_u32(&notes);
+        const uint8_t *name = take_bytes(&notes, round_up(name_size, 4));
+        const uint8_t *body = take_bytes(&notes, round_up(body_size, 4));
+        if (name && body && type == NT_GNU_BUILD_ID && name_size == 4 &&
+            memcmp(name, "GNU", 4) == 0) {
+            build_id_set(id, body, body_size);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_running_kernel(const struct object *kernel)
@@ -28,7 +38,7 @@ static bool load_vmlinux(struct image *image, const char *path, const struct obj
                          struct error *error)
 {
     struct error cause;
-    if (!binary_open_path(&image->binary, path, &kernel->build_id, &cause))
+    if (!binary_adopt(&image->binary, open_regular_file(path), path, &kernel->build_id, &cause))
         return fail(error, "%s was not used: %s", path, cause.message);
     symbol_table_init(&image->symbols, &image->binary, &image->debug);
     return true;
@@ -39,8 +49,11 @@ static bool load_cached_kernel(struct image *image, const struct object *kernel)
     struct error ignored;
     char *vmlinux = build_id_cache_path(&kernel->build_id, "elf"),
          *kallsyms = build_id_cache_path(&kernel->build_id, "kallsyms");
+    struct stat status;
+    /* Only a list that the user names may be a pipe. */
     bool loaded = vmlinux && (load_vmlinux(image, vmlinux, kernel, &ignored) ||
-                              symbol_table_init_kallsyms(&image->symbols, kallsyms, &ignored));
+                              (stat(kallsyms, &status) == 0 && S_ISREG(status.st_mode) &&
+                               symbol_table_init_kallsyms(&image->symbols, kallsyms, &ignored)));
     free(vmlinux);
     free(kallsyms);
     return loaded;
@@ -81,23 +94,16 @@ static bool load_kernel(struct image *image, const struct object *kernel,
     return true;
 }
 
-static bool open_fetched(struct binary *binary, const char *path, const struct build_id *id)
-{
-    struct error ignored;
-    binary_close(binary);
-    return path && binary_open_path(binary, path, id, &ignored);
-}
-
 static bool load_file(struct image *image, const struct object *object,
                       const struct naming_options *options, const struct fetched_files *fetched,
                       struct error *error)
 {
     if (!binary_open(&image->binary, object, options, error) &&
-        !open_fetched(&image->binary, fetched->binary, &object->build_id))
+        !binary_try_path(&image->binary, fetched->binary, &object->build_id))
         return false;
-    if (!open_fetched(&image->debug, fetched->debug, &image->binary.build_id))
+    if (!binary_try_path(&image->debug, fetched->debug, &image->binary.build_id))
         binary_open_debug_file(&image->debug, &image->binary, object, options);
-    open_fetched(&image->shared_debug, fetched->shared_debug, &(struct build_id){0});
+    binary_try_path(&image->shared_debug, fetched->shared_debug, &(struct build_id){0});
     symbol_table_init(&image->symbols, &image->binary, &image->debug);
     return true;
 }

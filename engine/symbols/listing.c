@@ -1,11 +1,12 @@
 #include "engine/symbols/listing.h"
 
 #include "engine/symbols/call_target.h"
+#include "engine/symbols/demangle.h"
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
-#define MAX_FUNCTION_SIZE MIB
+#define MAX_LISTED_FUNCTION_SIZE MIB
 #define BYTES_EACH_SIDE (8 * KIB)
 enum { TEXT_SIZE = 256, BYTES_IN_A_ROW = 4 };
 
@@ -48,9 +49,9 @@ static bool append_name(const struct image *image, uint64_t address, const char 
     const struct symbol *symbol = symbol_containing(&image->symbols, address);
     const char *stub =
         symbol && symbol->address == address ? NULL : name_of_stub(&image->binary, address);
-    if (!symbol && !(stub && *stub))
+    if (!symbol && !stub)
         return false;
-    char *name = demangle(stub && *stub ? stub : symbol->name);
+    char *name = demangle(stub ? stub : symbol->name);
     append_text(text, TEXT_SIZE, "%s%s", lead, name);
     if (!stub && address != symbol->address)
         append_text(text, TEXT_SIZE, "+%ju", (uintmax_t)(address - symbol->address));
@@ -77,9 +78,9 @@ static void name_targets(const struct disassembler *disassembler,
     }
 }
 
-/* Gives the instruction's size. */
+/* Gives the instruction's size. Finding names is slow, so only what is shown gets them. */
 static size_t disassemble(const struct disassembler *disassembler, const uint8_t *bytes,
-                          size_t size, uint64_t address, char *text)
+                          size_t size, uint64_t address, bool is_shown, char *text)
 {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -89,7 +90,8 @@ static size_t disassemble(const struct disassembler *disassembler, const uint8_t
         ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&disassembler->formatter, &decoded, operands,
                                                      decoded.operand_count_visible, text, TEXT_SIZE,
                                                      address - disassembler->start, NULL))) {
-        name_targets(disassembler, &decoded, operands, address, text);
+        if (is_shown)
+            name_targets(disassembler, &decoded, operands, address, text);
         return decoded.length;
     }
     size = MIN(size, disassembler->is_x86 ? (size_t)1 : BYTES_IN_A_ROW);
@@ -112,8 +114,9 @@ static void list_function(struct listing *listing, struct image *image, uint64_t
     for (size_t at = 0, length; at < size; at += length) {
         char text[TEXT_SIZE];
         int64_t distance = (int64_t)(start + at - focus);
-        length = disassemble(&disassembler, bytes + at, size - at, start + at, text);
-        if ((size_t)llabs(distance) <= BYTES_EACH_SIDE)
+        bool is_shown = (size_t)llabs(distance) <= BYTES_EACH_SIDE;
+        length = disassemble(&disassembler, bytes + at, size - at, start + at, is_shown, text);
+        if (is_shown)
             *array_push(&listed) = (struct listed_instruction){
                 distance, length, keep_text(texts, format_text("%3zx  %s", at, text)),
                 source_lines_at(image, start + at, texts)};
@@ -139,7 +142,7 @@ const struct listing *listing_at(struct image *image, uint64_t address, struct i
         listing.note = "Where this function starts is not known, so it cannot be disassembled.";
         return intern_bytes(texts, &listing, sizeof(listing));
     }
-    if (size > MAX_FUNCTION_SIZE)
+    if (size > MAX_LISTED_FUNCTION_SIZE)
         listing.note = "This function is too large to disassemble: over 1 MiB.";
     else
         list_function(&listing, image, start, size, address, texts);

@@ -1,27 +1,28 @@
 #include "engine/symbols/locals.h"
 
+#include "engine/decode/x86.h"
 #include "engine/symbols/types.h"
 
 #include <dwarf.h>
 
 enum { MAX_LOCALS = 1 << 16 };
-enum { AX, BX, CX, DX, SI, DI, BP, SP, R8 = 16, R9, R10, R11, R12, R13, R14, R15 };
 
 static uint8_t from_dwarf_number(uint64_t number)
 {
-    static const uint8_t registers[] = {AX, DX, CX,  BX,  SI,  DI,  BP,  SP,
-                                        R8, R9, R10, R11, R12, R13, R14, R15};
+    static const uint8_t registers[] = {X86_AX,  X86_DX,  X86_CX,  X86_BX, X86_SI,  X86_DI,
+                                        X86_BP,  X86_SP,  X86_R8,  X86_R9, X86_R10, X86_R11,
+                                        X86_R12, X86_R13, X86_R14, X86_R15};
     return number < COUNT_OF(registers) ? registers[number] : NO_REGISTER;
 }
 
 bool register_holds_results(uint8_t number)
 {
-    return number == AX;
+    return number == X86_AX;
 }
 
 bool register_survives_calls(uint8_t number)
 {
-    return number == BX || number == BP || number == SP || number >= R12;
+    return number == X86_BX || number == X86_BP || number == X86_SP || number >= X86_R12;
 }
 
 static bool is_register(const Dwarf_Op *operation)
@@ -86,8 +87,8 @@ static void add_variable(struct locals *locals, Dwarf_Die *variable, Dwarf_Die *
 static void add_scope(struct locals *locals, Dwarf_Die *scope, int depth, Dwarf_Off *reached)
 {
     Dwarf_Die child;
-    for (int at_end = depth > MAX_SCOPE_DEPTH || dwarf_child(scope, &child);
-         !at_end && walk_advances(&child, reached); at_end = dwarf_siblingof(&child, &child)) {
+    for (bool more = walk_enter(scope, depth, reached, &child); more;
+         more = walk_on(&child, reached)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             add_variable(locals, &child, scope);

@@ -5,7 +5,7 @@
 #include "engine/symbols/debug_info.h"
 
 /* The frame base, until it is resolved at an address. */
-enum { FRAME_BASE = 0xfd };
+enum { FRAME_BASE = PROGRAM_PAGE - 1 };
 
 struct register_offset {
     uint8_t base;

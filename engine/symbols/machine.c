@@ -4,6 +4,7 @@
 
 /* doc/limits.md states these. */
 enum { MAX_MAPPINGS_OF_A_PROCESS = 1 << 17, MAX_MAPPINGS = 1 << 21, MAX_THREADS = 1 << 19 };
+enum { THREADS_SWEPT_PER_EXEC = 16 };
 
 void machine_init(struct machine *machine, struct objects *objects)
 {
@@ -79,7 +80,9 @@ static struct thread *enter_thread(struct machine *machine, uint32_t pid, uint32
 {
     bool added;
     struct thread *thread = map_intern(&machine->threads, &(uint64_t){tid}, &added);
-    machine_process(machine, pid)->thread_count++;
+    struct process *process = machine_process(machine, pid);
+    process->thread_count++;
+    thread->exec_count = process->exec_count;
     if (!added)
         leave_process(machine, thread->pid);
     thread->pid = pid;
@@ -87,9 +90,9 @@ static struct thread *enter_thread(struct machine *machine, uint32_t pid, uint32
     return thread;
 }
 
-static void apply_exit(struct machine *machine, const struct record *record)
+static void end_thread(struct machine *machine, uint32_t pid, uint32_t tid)
 {
-    enter_thread(machine, record->pid, record->tid)->exited = true;
+    enter_thread(machine, pid, tid)->exited = true;
     uint32_t *slot = &machine->exited_tids[machine->exit_count++ % EXITS_REMEMBERED];
     const struct thread *oldest =
         machine->exit_count > EXITS_REMEMBERED ? find_thread(machine, *slot) : NULL;
@@ -97,7 +100,7 @@ static void apply_exit(struct machine *machine, const struct record *record)
         leave_process(machine, oldest->pid);
         map_remove(&machine->threads, &(uint64_t){*slot});
     }
-    *slot = record->tid;
+    *slot = tid;
 }
 
 static void start_new_life(struct machine *machine, struct process *process)
@@ -138,57 +141,36 @@ static void apply_fork(struct machine *machine, const struct record *record)
     }
 }
 
+/* A thread that calls exec goes on under the id of its process, and its own never exits. */
+static void end_threads_lost_in_execs(struct machine *machine)
+{
+    ARRAY(struct thread) lost = {0};
+    map_each (struct thread, thread, &machine->threads)
+        if (!thread->exited &&
+            thread->exec_count != machine_process(machine, thread->pid)->exec_count)
+            *array_push(&lost) = *thread;
+    array_each (thread, &lost)
+        end_thread(machine, thread->pid, (uint32_t)thread->key);
+    array_free(&lost);
+    machine->execs_since_sweep = 0;
+}
+
 static void apply_name(struct machine *machine, const struct record *record)
 {
-    enter_thread(machine, record->pid, record->tid)->name =
-        objects_name(machine->objects, record->thread_name);
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+    bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (is_exec) {
         struct process *process = machine_process(machine, record->pid);
         start_new_life(machine, process);
         process->mappings_known = true;
+        process->exec_count++;
     }
+    enter_thread(machine, record->pid, record->tid)->name =
+        objects_name(machine->objects, record->thread_name);
+    if (is_exec && ++machine->execs_since_sweep * THREADS_SWEPT_PER_EXEC >= machine->threads.count)
+        end_threads_lost_in_execs(machine);
 }
 
-static size_t first_ending_after(const struct process *process, uint64_t address)
-{
-    return count_leading(process->mappings.count, at, process->mappings.items[at].end <= address);
-}
-
-struct mapping *process_search(struct process *process, uint64_t address, enum mapping_use use)
-{
-    size_t at = first_ending_after(process, address);
-    if (at == process->mappings.count || process->mappings.items[at].start > address)
-        return NULL;
-    process->recent[use] = at;
-    return &process->mappings.items[at];
-}
-
-/* The new mapping replaces whatever it overlaps, and leaves the ends that stick out. */
-static void insert_mapping(struct process *process, const struct mapping *added)
-{
-    array_reserve(&process->mappings, process->mappings.count + 2);
-    struct mapping *all = process->mappings.items, pieces[3];
-    size_t first = first_ending_after(process, added->start), last = first, count = 0;
-    while (last < process->mappings.count && all[last].start < added->end)
-        last++;
-
-    if (first < last && all[first].start < added->start) {
-        pieces[count] = all[first];
-        pieces[count++].end = added->start;
-    }
-    pieces[count++] = *added;
-    if (first < last && all[last - 1].end > added->end) {
-        pieces[count] = all[last - 1];
-        pieces[count].offset += added->end - pieces[count].start;
-        pieces[count++].start = added->end;
-    }
-    memmove(all + first + count, all + last, (process->mappings.count - last) * sizeof(*all));
-    memcpy(all + first, pieces, count * sizeof(*all));
-    process->mappings.count = process->mappings.count - (last - first) + count;
-}
-
-/* Unmapping is never announced. Private data is the least loss: its addresses still tell it apart.
- */
+/* Unmapping is never announced. Private data is the least loss: its addresses tell it apart. */
 static void drop_private_data(struct machine *machine, struct process *process)
 {
     size_t kept = 0;
@@ -214,6 +196,7 @@ static void apply_mmap(struct machine *machine, const struct record *record)
         .offset = map->offset,
         .object = in_kernel ? objects_intern(machine->objects, map, true)
                             : objects_intern_for(machine->objects, map, record->pid),
+        .file = {map->major, map->minor, map->inode, map->generation},
         .protection = map->protection,
         .flags = map->flags,
     };
@@ -234,7 +217,7 @@ static void apply_mmap(struct machine *machine, const struct record *record)
         mapping.object->mapped_end = mapping.end;
     }
     machine->mapping_count -= process->mappings.count;
-    insert_mapping(process, &mapping);
+    process_insert(process, &mapping);
     machine->mapping_count += process->mappings.count;
 }
 
@@ -251,7 +234,7 @@ void machine_apply(struct machine *machine, const struct record *record)
         apply_fork(machine, record);
         break;
     case PERF_RECORD_EXIT:
-        apply_exit(machine, record);
+        end_thread(machine, record->pid, record->tid);
         break;
     case RECORD_BUILD_ID:
         objects_set_build_id(machine->objects, record->build_id.path, &record->build_id.id);
@@ -273,7 +256,7 @@ bool machine_knows(struct machine *machine, const struct record *record)
         process_mapping(machine_process(machine, record->pid), map->start, FOR_DATA);
     return known && known->start == map->start && known->end - known->start == map->length &&
            known->offset == map->offset && known->protection == map->protection &&
-           known->flags == map->flags && known->object->inode == map->inode &&
+           known->flags == map->flags && known->file.inode == map->inode &&
            strcmp(known->object->path, map->path) == 0;
 }
 
@@ -294,10 +277,10 @@ static void describe_mappings(const struct process *process,
             .misc = PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA),
             .pid = process->pid,
             .tid = process->pid,
-            .mmap = {mapping->start, mapping->end - mapping->start, mapping->offset, object->major,
-                     object->minor, object->inode, object->generation,
-                     .protection = mapping->protection, .flags = mapping->flags,
-                     .path = object->path},
+            .mmap = {mapping->start, mapping->end - mapping->start, mapping->offset,
+                     mapping->file.major, mapping->file.minor, mapping->file.inode,
+                     mapping->file.generation, .protection = mapping->protection,
+                     .flags = mapping->flags, .path = object->path},
         };
         emit(context, &record);
         if (is_code && object->build_id.size)
@@ -324,25 +307,4 @@ void machine_describe(const struct machine *machine,
         if (id_list_has(&living, entry->process->pid))
             describe_mappings(entry->process, emit, context);
     array_free(&living);
-}
-
-struct place mapping_place(const struct mapping *mapping, uint64_t address)
-{
-    if (!mapping)
-        return (struct place){NULL, address};
-    bool in_file = mapping->object->kind == OBJECT_FILE;
-    return (struct place){mapping->object,
-                          in_file ? address - mapping->start + mapping->offset : address};
-}
-
-struct place process_data_place(const struct process *process, const struct mapping *mapping,
-                                uint64_t address)
-{
-    if (mapping && mapping->object->kind == OBJECT_ANONYMOUS && mapping > process->mappings.items) {
-        const struct mapping *before = mapping - 1;
-        if (before->end == mapping->start && before->object->kind == OBJECT_FILE &&
-            !((before->flags | mapping->flags) & MAP_SHARED))
-            return mapping_place(before, address);
-    }
-    return mapping_place(mapping, address);
 }

@@ -1,24 +1,7 @@
 /* The processes, threads and mappings of the recorded machine, as of the last record applied. */
 #pragma once
 
-#include "engine/symbols/object.h"
-
-struct mapping {
-    uint64_t start, end, offset;
-    struct object *object;
-    uint32_t protection, flags;
-    uint32_t memory; /* cached for the analysis; 0 until it has looked */
-};
-
-struct process {
-    uint32_t pid;
-    uint32_t life; /* new with each fork and exec, when private memory becomes other memory */
-    uint32_t thread_count;
-    bool mappings_known;      /* followed since its exec, or described since */
-    uint32_t unmapped_memory; /* like mapping.memory, for addresses that no record explains */
-    ARRAY(struct mapping) mappings;
-    size_t recent[2]; /* the last code and data mappings found */
-};
+#include "engine/symbols/process.h"
 
 struct process_entry {
     uint64_t key; /* the pid */
@@ -28,6 +11,7 @@ struct process_entry {
 struct thread {
     uint64_t key; /* the tid */
     uint32_t pid;
+    uint32_t exec_count; /* of its process, when the thread was last heard of */
     bool exited;
     const char *name;
     uint64_t born; /* 0 if before the recording */
@@ -46,6 +30,7 @@ struct machine {
     /* Samples may trail an exit, so a thread is forgotten only many exits later. */
     uint32_t exited_tids[EXITS_REMEMBERED];
     uint64_t exit_count;
+    size_t execs_since_sweep;
 };
 
 void machine_init(struct machine *machine, struct objects *objects);
@@ -66,22 +51,3 @@ struct process *machine_process(struct machine *machine, uint32_t pid);
 uint64_t machine_thread_birth(const struct machine *machine, uint32_t tid);
 /* NULL when unknown. */
 const char *machine_thread_name(const struct machine *machine, uint32_t pid, uint32_t tid);
-
-enum mapping_use { FOR_CODE, FOR_DATA };
-struct mapping *process_search(struct process *process, uint64_t address, enum mapping_use use);
-
-static inline struct mapping *process_mapping(struct process *process, uint64_t address,
-                                              enum mapping_use use)
-{
-    if (process->recent[use] < process->mappings.count) {
-        struct mapping *mapping = &process->mappings.items[process->recent[use]];
-        if (address >= mapping->start && address < mapping->end)
-            return mapping;
-    }
-    return process_search(process, address, use);
-}
-
-struct place mapping_place(const struct mapping *mapping, uint64_t address);
-/* The same, but anonymous memory right behind a file's data counts as that file's .bss. */
-struct place process_data_place(const struct process *process, const struct mapping *mapping,
-                                uint64_t address);

@@ -64,7 +64,7 @@ static void publish_shelf(struct namer *namer)
     if (namer->notes_version == shelf->notes_version)
         return;
     namer->notes_version = shelf->notes_version;
-    shelf_list_notes(shelf, &namer->notes);
+    resolver_list_notes(&namer->resolver, &namer->notes);
 }
 
 static bool take_job(struct namer *namer, struct job *job)
@@ -115,8 +115,7 @@ static void look_for_news(struct namer *namer)
     publish_shelf(namer);
 }
 
-/* Those still wanted are asked again. It is seldom enough for even the largest snapshot to settle.
- */
+/* Those still wanted are asked again, seldom enough for the largest snapshot to settle. */
 static void forget_answers(struct namer *namer)
 {
     if (!namer->options->target_is_live || namer->answers.count < MAX_KEPT_ANSWERS ||

@@ -62,11 +62,18 @@ static struct path_entry *entry_for_path(struct objects *objects, const char *pa
     return path ? map_intern(&objects->by_path, &path, NULL) : NULL;
 }
 
+static enum object_use use_of(const struct mmap_record *map)
+{
+    if (map->protection & PROT_EXEC)
+        return USE_CODE;
+    return map->flags & MAP_SHARED ? USE_SHARED_DATA : USE_PRIVATE_DATA;
+}
+
 /* `maker` is the process that generates the code, or 0. */
 static struct object *intern(struct objects *objects, const struct mmap_record *map,
                              enum object_kind kind, uint32_t maker)
 {
-    size_t *count = &objects->counts[map->protection & PROT_EXEC ? 2 : !!(map->flags & MAP_SHARED)];
+    size_t *count = &objects->counts[use_of(map)];
     bool has_room =
         *count < MAX_OBJECTS_OF_A_USE && objects->names.size < (size_t)2 * MAX_NAME_BYTES;
     struct path_entry *named =
@@ -156,6 +163,11 @@ bool object_is_runtime(const struct object *object)
         if (starts_with(base_name(object->path), *prefix))
             return true;
     return false;
+}
+
+bool object_is_vdso(const struct object *object)
+{
+    return object->kind == OBJECT_ANONYMOUS && strcmp(object->path, "[vdso]") == 0;
 }
 
 const struct object *objects_find(const struct objects *objects, uint64_t id)

@@ -30,6 +30,7 @@ static inline bool object_has_inode(const struct object *object)
 uint64_t object_id(const struct object *object);
 /* The C library, or another that programs call but whose code is not their own. */
 bool object_is_runtime(const struct object *object);
+bool object_is_vdso(const struct object *object);
 /* What the user sees: a base name, "[heap]", "[anon]" and so on. */
 const char *object_label(const struct object *object);
 
@@ -39,13 +40,15 @@ struct place {
     uint64_t offset;
 };
 
+enum object_use { USE_PRIVATE_DATA, USE_SHARED_DATA, USE_CODE, OBJECT_USES };
+
 /* Objects and names keep their addresses until deinit. */
 struct objects {
     struct map by_identity, by_path;
     struct interner names;
     const struct object *kernel;
-    size_t counts[3]; /* of private data, shared data and code, so that none crowds out another */
-    struct object untracked; /* stands for all those past the limit */
+    size_t counts[OBJECT_USES]; /* each has its own limit, so that none crowds out another */
+    struct object untracked;    /* stands for all those past the limit */
 };
 
 void objects_init(struct objects *objects);

@@ -7,18 +7,35 @@
 
 #define MAX_MAP_SIZE (256 * MIB)
 enum { TAIL_SIZE = 256, LONGEST_NAME = 1024, MAX_FUNCTIONS = 1 << 21 };
+enum { MEMORY_PER_FUNCTION = 96 }; /* apart from its name */
 
 void perf_map_init(struct perf_map *map, uint32_t pid, const char *symfs)
 {
     *map = (struct perf_map){.pid = pid, .symfs = symfs, .fd = -1};
-    interner_init(&map->names);
+}
+
+static void forget_bounds(struct perf_map *map)
+{
+    free(map->bounds);
+    free(map->holders);
+    map->bounds = NULL;
+    map->holders = NULL;
+}
+
+static void forget_functions(struct perf_map *map)
+{
+    array_each (function, &map->functions)
+        free((char *)function->name);
+    array_free(&map->functions);
+    map->read_size = map->memory = 0;
+    map->is_cut = false;
 }
 
 void perf_map_deinit(struct perf_map *map)
 {
     close_if_open(&map->fd);
-    array_free(&map->functions);
-    interner_deinit(&map->names);
+    forget_bounds(map);
+    forget_functions(map);
 }
 
 static int open_map_under(const char *folder, uint32_t number, uint32_t root_of, uint32_t user)
@@ -30,9 +47,8 @@ static int open_map_under(const char *folder, uint32_t number, uint32_t root_of,
 }
 
 /* The process writes it in its own /tmp, under the pid that it knows itself by. */
-static int open_map(const struct perf_map *map)
+static int open_map(const struct perf_map *map, struct process_identity writer)
 {
-    struct process_identity writer = identify_process(map->pid);
     int fd = map->symfs ? open_map_under(map->symfs, map->pid, 0, 0) : -1;
     if (fd < 0)
         fd = open_map_under("", writer.own_pid, map->pid, writer.user);
@@ -49,7 +65,7 @@ static bool take_hex(char **text, uint64_t *number)
     return **text == ' ' || **text == '\t';
 }
 
-static void add_line(struct perf_map *map, char *line)
+static void add_line(struct perf_map *map, char *line, size_t room)
 {
     struct symbol symbol = {.is_function = true};
     if (!take_hex(&line, &symbol.address) || !take_hex(&line, &symbol.size) || !symbol.size ||
@@ -59,13 +75,14 @@ static void add_line(struct perf_map *map, char *line)
     size_t length = strnlen(line, LONGEST_NAME);
     while (length && isspace((unsigned char)line[length - 1]))
         length--;
-    map->is_cut |= length && map->functions.count == MAX_FUNCTIONS;
-    if (!length || map->functions.count == MAX_FUNCTIONS)
+    bool is_full = map->functions.count == MAX_FUNCTIONS || map->memory >= room;
+    map->is_cut |= length && is_full;
+    if (!length || is_full)
         return;
     line[length] = '\0';
-    symbol.name = intern_text(&map->names, line);
-    uint64_t number = map->functions.count;
-    *array_push(&map->functions) = (struct generated_function){symbol, number, 0};
+    symbol.name = copy_text(line);
+    *array_push(&map->functions) = symbol;
+    map->memory += length + MEMORY_PER_FUNCTION;
 }
 
 static uint64_t hash_of_tail(const struct perf_map *map)
@@ -78,7 +95,7 @@ static uint64_t hash_of_tail(const struct perf_map *map)
 }
 
 /* A last line without its end may be half written, so it is read again with the next. */
-static void read_lines(struct perf_map *map, size_t size)
+static void read_lines(struct perf_map *map, size_t size, size_t room)
 {
     char *text = allocate(size + 1, 1), *line = text;
     ssize_t got = read_at(map->fd, text, size, map->read_size);
@@ -87,21 +104,16 @@ static void read_lines(struct perf_map *map, size_t size)
         line += 3;
     for (char *end; (end = memchr(line, '\n', (size_t)(limit - line))); line = end + 1) {
         *end = '\0';
-        add_line(map, line);
+        add_line(map, line, room);
     }
     map->read_size += (uint64_t)(line - text);
     map->tail_hash = hash_of_tail(map);
-    add_line(map, line);
+    add_line(map, line, room);
     free(text);
 }
 
-bool perf_map_refresh(struct perf_map *map)
+static bool read_news(struct perf_map *map, size_t room)
 {
-    int fd = open_map(map);
-    if (fd >= 0) {
-        close_if_open(&map->fd);
-        map->fd = fd;
-    }
     struct stat now;
     if (map->fd < 0 || fstat(map->fd, &now) != 0 ||
         (now.st_ino == map->seen.st_ino && now.st_size == map->seen.st_size &&
@@ -110,40 +122,72 @@ bool perf_map_refresh(struct perf_map *map)
     /* Java writes the whole file anew each time. */
     if (now.st_ino != map->seen.st_ino || now.st_size <= map->seen.st_size ||
         hash_of_tail(map) != map->tail_hash)
-        map->read_size = map->functions.count = map->is_cut = 0;
+        forget_functions(map);
     map->is_cut |= (uint64_t)now.st_size > MAX_MAP_SIZE;
     map->seen = now;
-    map->is_sorted = false;
-    read_lines(map, (size_t)(MIN((uint64_t)now.st_size, MAX_MAP_SIZE) - map->read_size));
+    forget_bounds(map);
+    read_lines(map, (size_t)(MIN((uint64_t)now.st_size, MAX_MAP_SIZE) - map->read_size), room);
     return true;
 }
 
-static int by_address(const void *left, const void *right)
+bool perf_map_refresh(struct perf_map *map, size_t room)
 {
-    return compare_numbers(((const struct generated_function *)left)->symbol.address,
-                           ((const struct generated_function *)right)->symbol.address);
+    struct process_identity writer = identify_process(map->pid);
+    if (map->has_ended && !writer.exists)
+        return false;
+    int fd = open_map(map, writer);
+    if (fd >= 0) {
+        close_if_open(&map->fd);
+        map->fd = fd;
+    }
+    bool has_news = read_news(map, room);
+    map->has_ended = !writer.exists;
+    if (map->has_ended)
+        close_if_open(&map->fd);
+    return has_news;
 }
 
-static void sort_functions(struct perf_map *map)
+static int by_value(const void *left, const void *right)
 {
-    array_sort(&map->functions, by_address);
-    uint64_t furthest = 0;
+    return compare_numbers(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* `skips` leads from a span that is held towards the next that is not, and shortens with use. */
+static size_t next_free_span(uint32_t *skips, size_t span)
+{
+    for (; skips[span]; span += skips[span])
+        skips[span] += skips[span + skips[span]];
+    return span;
+}
+
+/* From the last function to the first, each takes the spans in it that are still free. */
+static void share_out_spans(struct perf_map *map)
+{
+    size_t count = 0;
+    uint64_t *bounds = map->bounds = allocate(2 * map->functions.count, sizeof(*bounds));
     array_each (function, &map->functions) {
-        furthest = MAX(furthest, function->symbol.address + function->symbol.size);
-        function->furthest_end = furthest;
+        bounds[count++] = function->address;
+        bounds[count++] = function->address + function->size;
     }
-    map->is_sorted = true;
+    sort_items(bounds, count, sizeof(*bounds), by_value);
+    map->holders = allocate(count, sizeof(*map->holders));
+    uint32_t *skips = allocate(count, sizeof(*skips));
+    for (size_t number = map->functions.count; number > 0; number--) {
+        const struct symbol *function = &map->functions.items[number - 1];
+        size_t span = count_leading(count, at, bounds[at] < function->address);
+        while (bounds[span = next_free_span(skips, span)] < function->address + function->size) {
+            map->holders[span] = (uint32_t)number;
+            skips[span] = 1;
+        }
+    }
+    free(skips);
 }
 
 const struct symbol *perf_map_find(struct perf_map *map, uint64_t address)
 {
-    if (!map->is_sorted)
-        sort_functions(map);
-    const struct generated_function *all = map->functions.items, *latest = NULL;
-    size_t before = count_leading(map->functions.count, at, all[at].symbol.address <= address);
-    while (before-- && all[before].furthest_end > address)
-        if (address - all[before].symbol.address < all[before].symbol.size &&
-            (!latest || all[before].number > latest->number))
-            latest = &all[before];
-    return latest ? &latest->symbol : NULL;
+    if (!map->bounds)
+        share_out_spans(map);
+    size_t before = count_leading(2 * map->functions.count, at, map->bounds[at] <= address);
+    uint32_t holder = before ? map->holders[before - 1] : 0;
+    return holder ? &map->functions.items[holder - 1] : NULL;
 }

@@ -1,17 +1,9 @@
-/* The names that a JIT compiler gives its code in /tmp/perf-PID.map: "START SIZE NAME" in each
- * line. */
+/* The names that a JIT compiler gives its code in /tmp/perf-PID.map, as "START SIZE NAME". */
 #pragma once
 
-#include "engine/base/map.h"
 #include "engine/symbols/symbol_table.h"
 
 #include <sys/stat.h>
-
-struct generated_function {
-    struct symbol symbol;
-    uint64_t number;       /* of its line */
-    uint64_t furthest_end; /* of this one and all that start before it */
-};
 
 struct perf_map {
     uint32_t pid;
@@ -20,16 +12,20 @@ struct perf_map {
     struct stat seen;
     uint64_t read_size; /* up to the end of a line */
     uint64_t tail_hash; /* of the bytes before that, to tell a new file from a longer one */
-    ARRAY(struct generated_function) functions;
-    bool is_sorted;
-    bool is_cut; /* the file has more than is kept */
-    struct interner names;
+    bool has_ended;     /* its process has gone, and the file has been read since */
+    bool is_cut;        /* the file has more than is kept */
+
+    ARRAY(struct symbol) functions; /* in the order of the file; it owns their names */
+    size_t memory;                  /* that they take, roughly */
+    /* Made on first use: their starts and ends in order, and which holds from each to the next. */
+    uint64_t *bounds;
+    uint32_t *holders; /* an index plus one, or 0 */
 };
 
 /* `symfs` may be NULL. */
 void perf_map_init(struct perf_map *map, uint32_t pid, const char *symfs);
 void perf_map_deinit(struct perf_map *map);
-/* Reads what the file has gained. True if that changes anything. */
-bool perf_map_refresh(struct perf_map *map);
-/* Of entries that overlap, the last in the file holds. Its name lasts as long as the map. */
+/* Reads what the file has gained, until its `memory` reaches `room`. True if names may change. */
+bool perf_map_refresh(struct perf_map *map, size_t room);
+/* Of entries that overlap, the last in the file holds. It lasts until the next refresh. */
 const struct symbol *perf_map_find(struct perf_map *map, uint64_t address);

@@ -1,8 +1,10 @@
 #include "engine/symbols/resolver.h"
 
+#include "engine/symbols/demangle.h"
 #include "engine/system.h"
 
-enum { MAX_CACHED_TRACES = 65536 };
+#define MAX_ENDLESS_MEMORY (128 * MIB)
+enum { MAX_CACHED_TRACES = 65536, MEMORY_PER_TEXT = 64 };
 
 struct trace_entry {
     struct trace_key {
@@ -14,6 +16,7 @@ struct trace_entry {
 
 void resolver_init(struct resolver *resolver, const struct naming_options *options)
 {
+    *resolver = (struct resolver){0};
     shelf_init(&resolver->shelf, options);
     map_init_for(&resolver->traces, struct trace_entry);
     interner_init(&resolver->texts);
@@ -24,6 +27,21 @@ void resolver_deinit(struct resolver *resolver)
     shelf_deinit(&resolver->shelf);
     map_deinit(&resolver->traces);
     interner_deinit(&resolver->texts);
+}
+
+static bool is_full(const struct resolver *resolver)
+{
+    return resolver->endless_memory >= MAX_ENDLESS_MEMORY;
+}
+
+void resolver_list_notes(const struct resolver *resolver, struct notes *notes)
+{
+    shelf_list_notes(&resolver->shelf, notes);
+    if (is_full(resolver))
+        notes_add(notes,
+                  "To bound memory, no more members of variables or functions of generated code "
+                  "are named: their names have reached %zu MiB.",
+                  MAX_ENDLESS_MEMORY / MIB);
 }
 
 static struct name name_from_list(struct resolver *resolver, const struct request *request)
@@ -146,8 +164,11 @@ static struct name name_generated_code(struct resolver *resolver, const struct o
 {
     struct perf_map *map = shelf_perf_map(&resolver->shelf, &at->owner);
     const struct symbol *symbol = map ? perf_map_find(map, at->place.offset) : NULL;
-    return symbol ? name_of_symbol(symbol, symbol->name, at->place.offset)
-                  : (struct name){.is_answered = true};
+    const char *text = !symbol             ? NULL
+                       : is_full(resolver) ? interned_text(&resolver->texts, symbol->name)
+                                           : intern_text(&resolver->texts, symbol->name);
+    return text ? name_of_symbol(symbol, text, at->place.offset)
+                : (struct name){.is_answered = true};
 }
 
 static struct name name_from_files(struct resolver *resolver, const struct request *request)
@@ -174,7 +195,7 @@ static struct name name_from_files(struct resolver *resolver, const struct reque
     return name;
 }
 
-struct name resolve(struct resolver *resolver, const struct request *request)
+static struct name find_name(struct resolver *resolver, const struct request *request)
 {
     struct interner *texts = &resolver->texts;
     struct byte_range bytes = request->bytes;
@@ -194,5 +215,25 @@ struct name resolve(struct resolver *resolver, const struct request *request)
         name = name_accessed_field(resolver, request);
     else
         name = name_from_files(resolver, request);
+    return name;
+}
+
+static size_t memory_of(const struct interner *texts)
+{
+    return texts->size + texts->copies.count * MEMORY_PER_TEXT;
+}
+
+struct name resolve(struct resolver *resolver, const struct request *request)
+{
+    bool is_of_bytes = request->kind == NAME_NEARBY_FIELD || request->kind == NAME_GLOBAL_FIELD;
+    if (!resolver->shelf.options->target_is_live ||
+        !(is_of_bytes || request->at.owner.copy.is_generated))
+        return find_name(resolver, request);
+    if (is_full(resolver))
+        return is_of_bytes ? (struct name){.is_answered = true} : find_name(resolver, request);
+    size_t before = memory_of(&resolver->texts);
+    struct name name = find_name(resolver, request);
+    resolver->endless_memory += memory_of(&resolver->texts) - before;
+    resolver->shelf.notes_version += is_full(resolver);
     return name;
 }

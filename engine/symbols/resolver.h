@@ -24,9 +24,13 @@ struct resolver {
     struct shelf shelf;
     struct map traces;
     struct interner texts;
+    /* Of the texts for generated code and for bytes of data, which a live run meets without end. */
+    size_t endless_memory;
 };
 
 void resolver_init(struct resolver *resolver, const struct naming_options *options);
 void resolver_deinit(struct resolver *resolver);
+/* Replaces the notes. They change only with the shelf's notes_version. */
+void resolver_list_notes(const struct resolver *resolver, struct notes *notes);
 /* While debug info is still being read, does a part of that and leaves the name unanswered. */
 struct name resolve(struct resolver *resolver, const struct request *request);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#define MAX_PERF_MAP_MEMORY (512 * MIB) /* of all together */
 enum { MAX_DOWNLOADS_AT_ONCE = 16, MAX_NAMED_FILES = 2048 };
 
 struct image_entry {
@@ -62,10 +63,18 @@ static const struct build_id *build_of(const struct image_entry *entry)
     return entry->image->binary.elf ? &entry->image->binary.build_id : &entry->object.build_id;
 }
 
-static bool take_room(struct shelf *shelf)
+static size_t named_files(const struct shelf *shelf)
 {
-    shelf->notes_version += shelf->wanted_files == MAX_NAMED_FILES;
-    return shelf->wanted_files++ < MAX_NAMED_FILES;
+    return shelf->loaded_images + shelf->perf_maps.count;
+}
+
+static bool has_room(struct shelf *shelf)
+{
+    if (named_files(shelf) < MAX_NAMED_FILES)
+        return true;
+    shelf->notes_version += !shelf->has_refused;
+    shelf->has_refused = true;
+    return false;
 }
 
 struct image *shelf_image(struct shelf *shelf, const struct object_copy *object)
@@ -78,8 +87,9 @@ struct image *shelf_image(struct shelf *shelf, const struct object_copy *object)
     /* A mapped data file has no names to miss. */
     if (!entry->object.mapped_end && entry->object.kind != OBJECT_KERNEL)
         return entry->image;
-    if (!take_room(shelf))
+    if (!has_room(shelf))
         return entry->image;
+    shelf->loaded_images++;
     load(shelf, entry, &(struct fetched_files){0});
     entry->awaits_files = shelf->options->uses_debuginfod && entry->object.kind == OBJECT_FILE &&
                           !image_has_dwarf(entry->image) && build_of(entry)->size;
@@ -122,26 +132,59 @@ bool shelf_collect_downloads(struct shelf *shelf)
     return has_news;
 }
 
+static size_t perf_map_memory(const struct shelf *shelf)
+{
+    size_t memory = 0;
+    map_each (struct perf_map_entry, entry, &shelf->perf_maps)
+        memory += entry->map.memory;
+    return memory;
+}
+
+/* `memory` is that of all maps, and is kept up to date. */
+static bool refresh_within_limit(struct perf_map *map, size_t *memory)
+{
+    size_t others = *memory - map->memory;
+    bool has_news = perf_map_refresh(map, MAX_PERF_MAP_MEMORY - MIN(others, MAX_PERF_MAP_MEMORY));
+    *memory = others + map->memory;
+    return has_news;
+}
+
 struct perf_map *shelf_perf_map(struct shelf *shelf, const struct object_copy *object)
 {
-    if (!map_find(&shelf->perf_maps, &(uint64_t){object->copy.mapped_by}) && !take_room(shelf))
+    uint64_t pid = object->copy.mapped_by;
+    struct perf_map_entry *entry = map_find(&shelf->perf_maps, &pid);
+    if (entry)
+        return &entry->map;
+    if (!has_room(shelf))
         return NULL;
-    bool is_new;
-    struct perf_map_entry *entry =
-        map_intern(&shelf->perf_maps, &(uint64_t){object->copy.mapped_by}, &is_new);
-    if (is_new) {
-        perf_map_init(&entry->map, object->copy.mapped_by, shelf->options->symfs);
-        perf_map_refresh(&entry->map);
-        shelf->notes_version += entry->map.is_cut;
-    }
+    entry = map_intern(&shelf->perf_maps, &pid, NULL);
+    perf_map_init(&entry->map, object->copy.mapped_by, shelf->options->symfs);
+    refresh_within_limit(&entry->map, &(size_t){perf_map_memory(shelf)});
+    shelf->notes_version += entry->map.is_cut;
     return &entry->map;
+}
+
+/* One that is still wanted is read again. */
+static void drop_ended_perf_maps(struct shelf *shelf)
+{
+    for (size_t index = shelf->perf_maps.count; index-- > 0;) {
+        struct perf_map_entry *entry = map_at(&shelf->perf_maps, index);
+        if (entry->map.has_ended) {
+            perf_map_deinit(&entry->map);
+            map_remove(&shelf->perf_maps, &(uint64_t){entry->key});
+        }
+    }
 }
 
 bool shelf_refresh_perf_maps(struct shelf *shelf)
 {
     bool has_news = false;
+    size_t memory = perf_map_memory(shelf);
     map_each (struct perf_map_entry, entry, &shelf->perf_maps)
-        has_news |= perf_map_refresh(&entry->map);
+        has_news |= refresh_within_limit(&entry->map, &memory);
+    if (shelf->options->target_is_live &&
+        (memory > MAX_PERF_MAP_MEMORY / 2 || named_files(shelf) > MAX_NAMED_FILES / 2))
+        drop_ended_perf_maps(shelf);
     shelf->notes_version += has_news;
     return has_news;
 }
@@ -154,7 +197,7 @@ static int by_text(const void *left, const void *right)
 void shelf_list_notes(const struct shelf *shelf, struct notes *notes)
 {
     notes_deinit(notes);
-    if (shelf->wanted_files > MAX_NAMED_FILES)
+    if (shelf->has_refused)
         notes_add(notes, "Names are read from the first %d binaries and perf maps only.",
                   MAX_NAMED_FILES);
     map_each (struct image_entry, entry, &shelf->images) {

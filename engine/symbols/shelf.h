@@ -15,7 +15,8 @@ struct shelf {
     struct map images, perf_maps;
     ARRAY(struct image *) replaced; /* names from them are still in use */
     size_t awaited;                 /* downloads, whether running or waiting for their turn */
-    size_t running, wanted_files;
+    size_t running, loaded_images;
+    bool has_refused; /* a file, for lack of room */
     uint64_t notes_version;
 };
 

@@ -1,5 +1,6 @@
 #include "engine/symbols/source_lines.h"
 
+#include "engine/symbols/demangle.h"
 #include "engine/symbols/types.h"
 
 #include <dwarf.h>

@@ -1,7 +1,6 @@
 #include "engine/symbols/source_text.h"
 
 #include "engine/embedded.h"
-#include "engine/symbols/debug_info.h"
 #include "engine/symbols/guarded_file.h"
 #include "engine/system.h"
 

@@ -3,8 +3,6 @@
 #include "engine/system.h"
 
 #include <ctype.h>
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 
 /* A library's own aliases start with underscores, and its older names are weak. */
 static uint8_t rank_of(const char *name, int binding, bool has_size)
@@ -145,14 +143,4 @@ const struct symbol *symbol_named(const struct symbol_table *table, const char *
         if (strcmp(symbol->name, name) == 0)
             return symbol;
     return NULL;
-}
-
-char *demangle(const char *name)
-{
-    char *plain = format_text("%.*s", (int)strcspn(name + 1, "@") + 1, name);
-    char *readable = cplus_demangle(plain, DMGL_AUTO);
-    if (!readable)
-        return plain;
-    free(plain);
-    return readable;
 }

@@ -25,8 +25,6 @@ const struct symbol *symbol_containing(const struct symbol_table *table, uint64_
 const struct symbol *symbol_named(const struct symbol_table *table, const char *name);
 /* Finds a symbol of any type, also one that no table holds. */
 bool binary_find_label(const struct binary *binary, const char *label, uint64_t *address);
-/* The readable form of a C++ or Rust name, without a version suffix; to free. */
-char *demangle(const char *name);
 
 /* A walk over .symtab or .dynsym. */
 struct elf_symbols {

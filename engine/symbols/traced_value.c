@@ -1,6 +1,6 @@
 #include "engine/symbols/traced_value.h"
 
-#include "engine/symbols/types.h"
+#include "engine/symbols/member_path.h"
 
 enum { ARRAY_NAME_SIZE = 256 };
 #define CAPTURE_PREFIX ".__" /* gcc's, for what a lambda captures */

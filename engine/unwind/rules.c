@@ -82,15 +82,6 @@ void rules_forget(struct unwind_rules *rules)
 {
     interner_deinit(&rules->kept);
     interner_init(&rules->kept);
-    rules->kept_bytes = 0;
-}
-
-static const void *keep(struct unwind_rules *rules, const void *bytes, size_t size)
-{
-    size_t count = rules->kept.copies.count;
-    const void *copy = intern_bytes(&rules->kept, bytes, size);
-    rules->kept_bytes += rules->kept.copies.count > count ? size : 0;
-    return copy;
 }
 
 /* An index of one entry, a CIE and an FDE, in plain encodings and with nothing for exceptions. */
@@ -132,7 +123,7 @@ static int keep_if_wanted(void *context, void *state, size_t size, unw_word_t st
     struct search *search = context;
     if (search->ip < start || search->ip >= end)
         return 0;
-    search->state = keep(search->rules, state, size);
+    search->state = intern_bytes(&search->rules->kept, state, size);
     return -UNW_ESTOPUNWIND;
 }
 
@@ -141,7 +132,7 @@ bool rules_derive(struct unwind_rules *rules, const struct description *descript
 {
     write_table(&rules->scratch, description);
     *rule = (struct rule){
-        .table = keep(rules, rules->scratch.items, rules->scratch.count),
+        .table = intern_bytes(&rules->kept, rules->scratch.items, rules->scratch.count),
         .table_size = rules->scratch.count,
         .is_signal_frame = description->is_signal_frame,
     };

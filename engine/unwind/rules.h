@@ -12,7 +12,6 @@
 struct unwind_rules {
     struct unw_addr_space *space;
     struct interner kept;
-    size_t kept_bytes;
     struct buffer scratch;
 };
 

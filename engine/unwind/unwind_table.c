@@ -3,49 +3,7 @@
 #include "engine/unwind/cfi_check.h"
 #include "engine/unwind/stack_frame.h"
 
-#include <dwarf.h>
-
-#define MAX_SCANNED_SIZE (64 * MIB)
-
-/* How an FDE starts when its addresses have the encoding that all compilers give them. */
-enum { USUAL_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
-struct fde_head {
-    uint32_t length;
-    uint32_t cie_distance; /* back from this field; 0 in a CIE */
-    int32_t start;         /* counted from this field */
-    uint32_t size;
-};
-
-static int compare_starts(const void *a, const void *b)
-{
-    int32_t first = *(const int32_t *)a, second = *(const int32_t *)b;
-    return (first > second) - (first < second);
-}
-
-/* Makes the index that the linker left out, as gcc's does for a static program. */
-static void index_by_scanning(struct function_index *index)
-{
-    GElf_Shdr section;
-    if (!gelf_getshdr(binary_section(index->binary, ".eh_frame"), &section) ||
-        section.sh_size > MAX_SCANNED_SIZE)
-        return;
-    uint8_t *bytes = allocate(section.sh_size, 1);
-    size_t size = binary_read(index->binary, section.sh_addr, bytes, section.sh_size);
-    index->table_address = section.sh_addr;
-    index->entries =
-        reallocate(index->entries, size / sizeof(struct fde_head) + 1, sizeof(*index->entries));
-    struct fde_head head;
-    for (uint64_t at = 0; at + sizeof(head) <= size; at += sizeof(head.length) + head.length) {
-        memcpy(&head, bytes + at, sizeof(head));
-        if (head.length < sizeof(head) || !head.cie_distance || !head.size)
-            continue;
-        int32_t *entry = index->entries[index->entry_count++];
-        entry[0] = (int32_t)(at + offsetof(struct fde_head, start) + (uint64_t)head.start);
-        entry[1] = (int32_t)at;
-    }
-    free(bytes);
-    sort_items(index->entries, index->entry_count, sizeof(*index->entries), compare_starts);
-}
+#define MAX_DESCRIPTION_SIZE (64 * KIB)
 
 static bool is_native(const struct binary *binary)
 {
@@ -61,7 +19,7 @@ void unwind_table_init(struct unwind_table *table, const struct binary *binary)
         return;
     function_index_init(&table->index, &table->binary);
     if (!table->index.entry_count)
-        index_by_scanning(&table->index);
+        function_index_scan(&table->index);
     for (size_t at = 0; at < COUNT_OF(stub_sections); at++) {
         GElf_Shdr section;
         if (gelf_getshdr(binary_section(binary, stub_sections[at]), &section)) {
@@ -119,12 +77,9 @@ static bool parse_cie(struct cursor cie, struct description *description)
 static enum coverage describe(const struct function_index *index, uint64_t address,
                               struct description *description)
 {
-    size_t before = count_leading(
-        index->entry_count, at, index->table_address + (uint64_t)index->entries[at][0] <= address);
-    if (!before)
+    uint64_t start, fde_at;
+    if (!function_index_nearest(index, address, &start, &fde_at))
         return COVERAGE_NONE;
-    uint64_t start = index->table_address + (uint64_t)index->entries[before - 1][0],
-             fde_at = index->table_address + (uint64_t)index->entries[before - 1][1];
     struct cursor fde = read_entry(index->binary, fde_at, &description->entries[0]);
     uint64_t cie_at = fde_at + offsetof(struct fde_head, cie_distance) - take_u32(&fde);
     uint64_t stated = fde_at + offsetof(struct fde_head, start) + (uint64_t)(int32_t)take_u32(&fde);

@@ -3,8 +3,6 @@
 
 #include "engine/symbols/function_index.h"
 
-#define MAX_DESCRIPTION_SIZE (64 * KIB)
-
 /* It points into itself, and so stays where it is. */
 struct unwind_table {
     struct binary binary;

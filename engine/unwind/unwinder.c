@@ -83,7 +83,7 @@ static const struct site *site_at(struct unwinder *unwinder, const struct mappin
     }
 
     if (unwinder->sites.count == MAX_CACHED_SITES ||
-        unwinder->rules->kept_bytes > MAX_CACHED_RULE_BYTES) {
+        unwinder->rules->kept.size > MAX_CACHED_RULE_BYTES) {
         map_clear(&unwinder->sites);
         rules_forget(unwinder->rules);
     }
@@ -128,6 +128,14 @@ static const struct mapping *code_mapping(struct process *process, const struct 
     return mapping && (mapping->protection & PROT_EXEC) ? mapping : NULL;
 }
 
+/* Readers take an address for a return address, and name the byte before, unless a mark leads. */
+static void add_frame(uint64_t **end, uint64_t address, bool is_exact)
+{
+    if (is_exact)
+        *(*end)++ = (uint64_t)PERF_CONTEXT_USER;
+    *(*end)++ = address;
+}
+
 /* Adds up to `room` callers at `*end`, and tells whether the last is the outermost frame. */
 static bool add_callers(struct unwinder *unwinder, struct process *process,
                         struct stack_frame frame, const struct memory_copy *stack, uint64_t **end,
@@ -139,10 +147,14 @@ static bool add_callers(struct unwinder *unwinder, struct process *process,
         enum step step = step_out(unwinder, site, &frame, stack, &caller);
         if (step != STEP_TAKEN || !room || !lies_further_out(&caller, &frame))
             return step == STEP_OUTERMOST;
+        if (caller.interrupted && !frame.interrupted) { /* no call leads to a signal's trampoline */
+            --*end;
+            add_frame(end, frame.values[FRAME_PC], true);
+        }
         frame = caller;
         mapping = code_mapping(process, &frame);
         if (mapping)
-            *(*end)++ = frame.values[FRAME_PC];
+            add_frame(end, frame.values[FRAME_PC], frame.interrupted);
     }
     return false;
 }
@@ -151,7 +163,7 @@ static bool add_callers(struct unwinder *unwinder, struct process *process,
 static size_t copy_kernel_part(uint64_t *to, const struct words *chain)
 {
     size_t count = 0;
-    for (; count < MIN(chain->count, MAX_UNWOUND_FRAMES); count++) {
+    for (; count < MIN(chain->count, PERF_MAX_STACK_DEPTH); count++) {
         uint64_t word = words_at(chain, count);
         if (count ? word >= (uint64_t)PERF_CONTEXT_MAX : word != (uint64_t)PERF_CONTEXT_KERNEL)
             break;
@@ -172,13 +184,12 @@ void unwinder_unwind(struct unwinder *unwinder, struct process *process, struct 
     /* A kernel thread has no user registers, and no user frames to miss. */
     bool complete = kernel_words && !sample->registers.count;
     if (frame_knows(&frame, FRAME_PC)) {
-        *end++ = (uint64_t)PERF_CONTEXT_USER;
-        *end++ = frame.values[FRAME_PC];
+        add_frame(&end, frame.values[FRAME_PC], true);
         const struct memory_copy stack = {sample->stack.at, frame.values[STACK_POINTER],
                                           cursor_left(&sample->stack)};
         complete = frame_knows(&frame, STACK_POINTER) &&
                    add_callers(unwinder, process, frame, &stack, &end,
-                               MAX_UNWOUND_FRAMES - MAX(kernel_words, 1));
+                               PERF_MAX_STACK_DEPTH - MAX(kernel_words, 1));
     }
     if (!complete)
         *end++ = CHAIN_CUT;

@@ -4,14 +4,15 @@
 #include "engine/naming.h"
 #include "engine/symbols/machine.h"
 
-enum { MAX_UNWOUND_FRAMES = 127 };
+/* Each frame may have a mark before it, and the last is followed by that of a cut. */
+enum { MAX_CHAIN_WORDS = 2 * PERF_MAX_STACK_DEPTH + 1 };
 
 /* Belongs to one thread, and must not outlive the objects that it has seen. */
 struct unwinder {
     const struct naming_options *options;
     struct map tables, sites;
     struct unwind_rules *rules;
-    uint64_t chain[MAX_UNWOUND_FRAMES + 3]; /* with marks for the kernel, the user and a cut */
+    uint64_t chain[MAX_CHAIN_WORDS];
 };
 
 void unwinder_init(struct unwinder *unwinder, const struct naming_options *options);

@@ -3,7 +3,6 @@
 
 #include "engine/symbols/binary.h"
 
-bool object_is_vdso(const struct object *object);
 /* Opens ours if that is the target's, or else the copy in perf's cache. */
 bool vdso_open(struct binary *binary, const struct object *object,
                const struct naming_options *options);

@@ -44,6 +44,31 @@ def test_a_fifo_for_what_dwz_moved_out_costs_only_names(tmp_path, flags):
     assert label(library) == "queue"
 
 
+def test_nor_is_it_opened_under_another_name_that_libdw_knows(tmp_path):
+    library = Library(tmp_path)
+    common = move_out_with_dwz(library)
+    subprocess.run(["objcopy", "--rename-section", ".gnu_debugaltlink=.zgnu_debugaltlink",
+                    library.path], check=True)
+    common.unlink()
+    os.mkfifo(common)
+    assert label(library) == "queue"
+
+
+@pytest.mark.parametrize("spoil", [lambda path: (path.unlink(), os.mkfifo(path)),
+                                   lambda path: (path.unlink(), path.symlink_to("/dev/zero")),
+                                   lambda path: os.truncate(path, 1 << 40)],
+                         ids=["fifo", "device", "terabyte of holes"])
+def test_an_endless_debug_file_costs_only_names(tmp_path, spoil):
+    """Without a build id, the whole file has to be summed."""
+    library = Library(tmp_path)
+    library.build_id = ""
+    subprocess.run(["objcopy", "--remove-section=.note.gnu.build-id", library.path], check=True)
+    debug = move_out_with_objcopy(library)
+    assert label(library) == NAMED
+    spoil(debug)
+    assert label(library) == "queue"
+
+
 def test_a_fifo_for_split_debug_info_is_not_opened(tmp_path):
     library = Library(tmp_path, "-gsplit-dwarf")
     (split,) = tmp_path.glob("*.dwo")

@@ -193,6 +193,14 @@ def test_kallsyms(library, home, base):
     assert names(report()) == NAMES
 
 
+def test_a_fifo_in_the_cache_is_passed_over(library, home):
+    record_kernel(library)
+    for name in "elf", "kallsyms":
+        cache_entry(home, name).parent.mkdir(parents=True, exist_ok=True)
+        os.mkfifo(cache_entry(home, name))
+    assert names(report()) == [None, None]
+
+
 def test_the_running_kernel_does_not_name_another(library):
     record_kernel(library)
     result = report()

@@ -25,16 +25,14 @@ void fuzz(const uint8_t *data, size_t data_size)
     perf_map_init(&grown, PID, ".");
     mkdir("tmp", 0700);
     write_file(PATH, input.at, cut % (size + 1));
-    assert(perf_map_refresh(&grown));
+    assert(perf_map_refresh(&grown, SIZE_MAX));
     perf_map_find(&grown, 0);
     write_file(PATH, input.at, size);
-    perf_map_refresh(&grown);
-    assert(perf_map_refresh(&whole) && !perf_map_refresh(&whole));
+    perf_map_refresh(&grown, SIZE_MAX);
+    assert(perf_map_refresh(&whole, SIZE_MAX) && !perf_map_refresh(&whole, SIZE_MAX));
 
-    perf_map_find(&whole, 0);
-    array_each (function, &whole.functions) {
-        const struct symbol *symbol = &function->symbol;
-        assert(perf_map_find(&whole, symbol->address));
+    array_each (symbol, &whole.functions) {
+        assert(perf_map_find(&whole, symbol->address) >= symbol); /* later ones win */
         compare_at(&whole, &grown, symbol->address);
         compare_at(&whole, &grown, symbol->address + symbol->size);
     }

@@ -29,7 +29,7 @@ extern void *__libc_stack_end;
 static struct shot *shots;
 static volatile size_t shot_count;
 static volatile bool stepping;
-static void *outer_frames[MAX_UNWOUND_FRAMES]; /* by glibc's account, from the test outward */
+static void *outer_frames[PERF_MAX_STACK_DEPTH]; /* by glibc's account, from the test outward */
 static size_t outer_count;
 
 static const struct naming_options live = {.target_is_live = true},
@@ -99,8 +99,9 @@ static struct sample sample_of(const struct shot *shot)
 }
 
 struct unwound {
-    uint64_t words[MAX_UNWOUND_FRAMES + 3];
-    size_t count; /* without the mark of a cut */
+    uint64_t words[MAX_CHAIN_WORDS];
+    size_t count;                 /* without the marks of a cut and of signal frames */
+    size_t exact[2], exact_count; /* the callers that such a mark led */
     bool cut;
 };
 
@@ -109,9 +110,16 @@ static struct unwound unwind(struct sample sample)
     struct unwound chain = {0};
     unwinder_unwind(&unwinder, own_process(), &sample);
     assert_in_range(sample.chain.count, 1, COUNT_OF(chain.words));
-    memcpy(chain.words, sample.chain.bytes, sample.chain.count * sizeof(uint64_t));
-    chain.cut = chain.words[sample.chain.count - 1] == CHAIN_CUT;
-    chain.count = sample.chain.count - chain.cut;
+    chain.cut = words_at(&sample.chain, sample.chain.count - 1) == CHAIN_CUT;
+    bool in_user_part = false;
+    for (size_t at = 0; at < sample.chain.count - chain.cut; at++) {
+        uint64_t word = words_at(&sample.chain, at);
+        if (word == (uint64_t)PERF_CONTEXT_USER && in_user_part)
+            chain.exact[chain.exact_count++ % COUNT_OF(chain.exact)] = chain.count;
+        else
+            chain.words[chain.count++] = word;
+        in_user_part |= word == (uint64_t)PERF_CONTEXT_USER;
+    }
     return chain;
 }
 
@@ -182,18 +190,27 @@ TEST(every_instruction_of_the_vdso)
         skip();
 }
 
-static void step_in_handler(int number)
+static volatile uint64_t trampoline, interrupted;
+
+static void step_in_handler(int number, siginfo_t *info, void *context)
 {
-    (void)number;
+    (void)number, (void)info;
+    trampoline = (uintptr_t)__builtin_return_address(0);
+    interrupted = (uint64_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
     sample_each_step(ask_the_vdso);
     __asm__ volatile(""); /* keeps the call a call */
 }
 
 TEST(through_a_signal_frame)
 {
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = step_in_handler}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = step_in_handler, .sa_flags = SA_SIGINFO},
+              NULL);
     raise(SIGUSR1);
     assert_true(assert_all_complete("") > 0);
+    struct unwound chain = assert_complete(shots);
+    assert_int_equal(chain.exact_count, 2);
+    assert_int_equal(chain.words[chain.exact[0]], trampoline);
+    assert_int_equal(chain.words[chain.exact[1]], interrupted);
 }
 
 static OWN_FRAME void descend(unsigned levels)
@@ -205,7 +222,7 @@ static OWN_FRAME void descend(unsigned levels)
 
 static void descend_far(void)
 {
-    descend(MAX_UNWOUND_FRAMES);
+    descend(PERF_MAX_STACK_DEPTH);
 }
 
 TEST(a_deep_chain_is_cut_and_keeps_its_kernel_part)
@@ -218,15 +235,15 @@ TEST(a_deep_chain_is_cut_and_keeps_its_kernel_part)
     struct sample sample = sample_of(deepest);
     struct unwound chain = unwind(sample);
     assert_true(chain.cut);
-    assert_int_equal(chain.count, 1 + MAX_UNWOUND_FRAMES);
+    assert_int_equal(chain.count, 1 + PERF_MAX_STACK_DEPTH);
 
     const uint64_t old[] = {PERF_CONTEXT_KERNEL, 0xffffffff81000010, PERF_CONTEXT_USER, 0x1234};
     sample.chain = (struct words){(const uint8_t *)old, COUNT_OF(old), false};
     sample.ip = old[1];
     struct unwound joined = unwind(sample);
-    assert_int_equal(joined.count, 2 + MAX_UNWOUND_FRAMES);
+    assert_int_equal(joined.count, 2 + PERF_MAX_STACK_DEPTH);
     assert_memory_equal(joined.words, old, 2 * sizeof(*old));
-    assert_memory_equal(joined.words + 2, chain.words, MAX_UNWOUND_FRAMES * sizeof(*old));
+    assert_memory_equal(joined.words + 2, chain.words, PERF_MAX_STACK_DEPTH * sizeof(*old));
 
     sample.registers.count = 0; /* as in a kernel thread */
     joined = unwind(sample);

@@ -64,7 +64,7 @@ struct chain {
     double share; /* of its row's samples */
     uint64_t samples;
     bool is_cut;              /* its outer frames are missing */
-    struct code_names frames; /* innermost first */
+    struct code_names frames; /* innermost first; rows with the same chain share them */
 };
 
 /* One row of a line's pareto. */

@@ -151,13 +151,28 @@ struct capture_status session_finish_capture(struct session *session)
     return capture_status(session->subject.capture);
 }
 
+static void end_thread(struct session *session)
+{
+    if (!session->thread_runs)
+        return;
+    requests_add(&session->requests, REQUEST_QUIT, NULL, NULL);
+    pthread_join(session->thread, NULL);
+    session->thread_runs = false;
+}
+
+bool session_finish_saving(struct session *session, uint64_t seen_message_number,
+                           struct error *error)
+{
+    end_thread(session);
+    return session->subject.save_failure_number <= seen_message_number ||
+           fail(error, "%s", session->subject.save_failure.message);
+}
+
 void session_destroy(struct session *session)
 {
     if (!session)
         return;
-    requests_add(&session->requests, REQUEST_QUIT, NULL, NULL);
-    if (session->thread_runs)
-        pthread_join(session->thread, NULL);
+    end_thread(session);
     publisher_deinit(&session->publisher);
     subject_deinit(&session->subject);
     requests_deinit(&session->requests);

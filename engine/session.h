@@ -1,4 +1,4 @@
-/* A recording or live target under analysis. No call but the last two waits for the engine. */
+/* A recording or live target under analysis. No call but the last three waits for the engine. */
 #pragma once
 
 #include "engine/naming.h"
@@ -56,4 +56,10 @@ void session_resume(struct session *session);
 struct capture *session_capture(struct session *session);
 /* Stops a live capture and gives how it ended. */
 struct capture_status session_finish_capture(struct session *session);
+/*
+ * Serves the waiting requests and ends the analysis. False if a save has failed after the message
+ * with this number.
+ */
+bool session_finish_saving(struct session *session, uint64_t seen_message_number,
+                           struct error *error);
 void session_destroy(struct session *session);

@@ -104,7 +104,7 @@ struct snapshot {
     const char *message;             /* the answer to the last command */
     uint64_t message_number;
     struct notes notes;
-    ARRAY(char *) owned_texts;
+    ARRAY(void *) owned; /* blocks to free with it */
 };
 
 void snapshot_destroy(struct snapshot *snapshot);

@@ -42,6 +42,7 @@ bool starts_with(const char *text, const char *prefix);
 /* Like snprintf at the end of what the buffer holds. */
 void append_text(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
 uint64_t monotonic_now(void);
+uint64_t thread_cpu_time(void);
 
 static inline int compare_numbers(uint64_t a, uint64_t b)
 {
@@ -116,5 +117,7 @@ struct notes {
 };
 
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
+/* For a kind that input can multiply, which must leave room for the others. */
+void notes_add_minor(struct notes *notes, const char *format, ...) PRINTF_LIKE(2);
 void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_deinit(struct notes *notes);

@@ -14,6 +14,7 @@ void take_listed_ids(struct id_list *ids, char *text);
 long read_number_file(const char *path, long fallback);
 /* What follows `label` where it starts a line of `text`, past blanks and a colon; or NULL. */
 const char *labelled_value(const char *text, const char *label);
+long number_after_label(const char *text, const char *label, long fallback);
 /* Adds the entries of a directory that are named by a number after `prefix`. */
 bool list_numbered_entries(const char *directory, const char *prefix, struct id_list *numbers);
 

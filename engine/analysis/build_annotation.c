@@ -122,9 +122,7 @@ static struct code_counts *counts_of_instruction(const struct annotator *annotat
 static void count_site(const struct annotator *annotator, const struct site *site,
                        const struct site_name *name)
 {
-    struct sums sums = {0};
-    sums_add_class(&sums, tally_class(&annotator->builder->pass->tally, site), site->samples,
-                   site->amount);
+    struct sums sums = site_sums(&annotator->builder->pass->tally, site);
     struct place caller = find_caller(annotator->builder, site, name->field_caller).place;
     struct code_counts *const found[] = {
         counts_of_line(annotator, site->code), counts_of_line(annotator, caller),

@@ -1,5 +1,8 @@
 #include "engine/analysis/builder.h"
 
+/* doc/limits.md states these. Without symbols, every instruction counts as a function. */
+enum { MAX_FUNCTIONS_OF_A_SIDE = 256, MAX_LINKS = 1 << 17 };
+
 /* What one function does on one line. */
 struct visit {
     struct {
@@ -28,6 +31,13 @@ struct link_total {
 struct links {
     struct link *items;
     size_t count, capacity;
+    bool is_cut;
+};
+
+/* The readers or the writers of one line. */
+struct visitors {
+    const struct visit **items;
+    size_t count, capacity;
 };
 
 static uint64_t function_id(const struct code_name *code)
@@ -46,8 +56,7 @@ static void collect_visits(struct builder *builder, size_t index, struct map *vi
         const struct visit wanted = {.key = {function_id(&code), index}};
         struct visit *visit = map_intern(visits, &wanted.key, NULL);
         const struct sample_class *class = tally_class(tally, site);
-        struct sums sums = {0};
-        sums_add_class(&sums, class, site->samples, site->amount);
+        struct sums sums = site_sums(tally, site);
         visit->code = code;
         visit->stores += class->kind & ACCESS_WRITE ? site->samples : 0;
         if (class->kind & ACCESS_READ) {
@@ -66,36 +75,77 @@ static struct link_total *total_for(struct map *totals, const struct visit *read
     return map_intern(totals, &wanted.key, NULL);
 }
 
+static int heaviest_reader_first(const void *left, const void *right)
+{
+    const struct visit *a = *(const struct visit *const *)left,
+                       *b = *(const struct visit *const *)right;
+    int order = compare_numbers(b->load_weight, a->load_weight);
+    return order ? order : compare_numbers(a->key.function, b->key.function);
+}
+
+static int busiest_writer_first(const void *left, const void *right)
+{
+    const struct visit *a = *(const struct visit *const *)left,
+                       *b = *(const struct visit *const *)right;
+    int order = compare_numbers(b->stores, a->stores);
+    return order ? order : compare_numbers(a->key.function, b->key.function);
+}
+
+static void keep_first(struct visitors *visitors, int (*compare)(const void *, const void *),
+                       struct links *links)
+{
+    size_t most = links->count < MAX_LINKS ? MAX_FUNCTIONS_OF_A_SIDE : 0;
+    if (visitors->count <= most)
+        return;
+    array_sort(visitors, compare);
+    visitors->count = most;
+    links->is_cut = true;
+}
+
+static double loss_of(const struct snapshot *snapshot, const struct visit *reader)
+{
+    const struct line *line = &snapshot->lines.items[reader->key.line];
+    return line->share *
+           share_of(reader->load_weight, line_weight(snapshot, line, &line->usage.sums));
+}
+
 /* A reader's loss on a line is split among its writers by their stores. */
 static void link_line(const struct snapshot *snapshot, const struct visit *visits, size_t count,
                       struct links *links, struct map *totals)
 {
     const struct line *line = &snapshot->lines.items[visits->key.line];
-    uint64_t whole = line_weight(snapshot, line, &line->usage.sums), stores = 0;
-    slice_each (visit, visits, count)
+    struct visitors readers = {0}, writers = {0};
+    uint64_t stores = 0;
+    slice_each (visit, visits, count) {
         stores += visit->stores;
-    slice_each (reader, visits, count) {
-        if (!reader->load_weight)
-            continue;
-        double share = line->share * (double)reader->load_weight / (double)whole;
-        struct link_total *total = total_for(totals, reader, NULL);
-        total->share += share;
-        total->loads += reader->loads;
-        if (!stores)
-            *array_push(links) = (struct link){.reader = reader, .line = line, .share = share};
-        slice_each (writer, visits, count) {
-            if (!writer->stores)
-                continue;
-            struct link link = {.reader = reader,
-                                .writer = writer,
-                                .line = line,
-                                .share = share * (double)writer->stores / (double)stores};
-            *array_push(links) = link;
-            total = total_for(totals, reader, writer);
-            total->share += link.share;
-            total->stores += writer->stores;
+        if (visit->stores)
+            *array_push(&writers) = visit;
+        if (visit->load_weight) {
+            *array_push(&readers) = visit;
+            struct link_total *total = total_for(totals, visit, NULL);
+            total->share += loss_of(snapshot, visit);
+            total->loads += visit->loads;
         }
     }
+    keep_first(&readers, heaviest_reader_first, links);
+    keep_first(&writers, busiest_writer_first, links);
+    array_each (reader, &readers) {
+        double loss = loss_of(snapshot, *reader);
+        if (!stores)
+            *array_push(links) = (struct link){.reader = *reader, .line = line, .share = loss};
+        array_each (writer, &writers) {
+            struct link *link = array_push(links);
+            *link = (struct link){.reader = *reader,
+                                  .writer = *writer,
+                                  .line = line,
+                                  .share = loss * share_of((*writer)->stores, stores)};
+            struct link_total *total = total_for(totals, *reader, *writer);
+            total->share += link->share;
+            total->stores += (*writer)->stores;
+        }
+    }
+    array_free(&readers);
+    array_free(&writers);
 }
 
 static uint64_t writer_id(const struct link *link)
@@ -123,19 +173,18 @@ static void flatten(struct snapshot *snapshot, const struct links *links, struct
         uint64_t reader = link->reader->key.function, pair = hash_mix(reader, writer_id(link));
         bool new_reader = link == links->items || link[-1].reader->key.function != reader;
         if (new_reader)
-            *array_push(&snapshot->functions) =
-                (struct function_row){reader, FUNCTION_READS,     link->reader->code,
-                                      NULL,   link->reader_share, link->reader_loads,
-                                      0};
+            *array_push(&snapshot->functions) = (struct function_row){.id = reader,
+                                                                      .role = FUNCTION_READS,
+                                                                      .code = link->reader->code,
+                                                                      .share = link->reader_share,
+                                                                      .loads = link->reader_loads};
         if (link->writer && (new_reader || writer_id(link - 1) != writer_id(link)))
             *array_push(&snapshot->functions) =
-                (struct function_row){pair,
-                                      FUNCTION_WRITES,
-                                      link->writer->code,
-                                      NULL,
-                                      total_for(totals, link->reader, link->writer)->share,
-                                      0,
-                                      link->writer_stores};
+                (struct function_row){.id = pair,
+                                      .role = FUNCTION_WRITES,
+                                      .code = link->writer->code,
+                                      .share = total_for(totals, link->reader, link->writer)->share,
+                                      .stores = link->writer_stores};
         else if (!link->writer && (new_reader || link[-1].writer))
             *array_push(&snapshot->functions) =
                 (struct function_row){.id = pair, .role = FUNCTION_WRITES, .share = -1};
@@ -177,6 +226,11 @@ void build_functions(struct builder *builder)
     }
     array_sort(&links, in_tree_order);
     flatten(snapshot, &links, &totals);
+    if (links.is_cut)
+        notes_add(&snapshot->notes,
+                  "To bound memory, the list of functions has only the %d busiest readers and "
+                  "writers of a line, and no more lines after %d pairs.",
+                  MAX_FUNCTIONS_OF_A_SIDE, MAX_LINKS);
     array_free(&links);
     map_deinit(&totals);
     map_deinit(&visits);

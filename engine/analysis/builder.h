@@ -4,15 +4,21 @@
 #include "engine/analysis/pass.h"
 #include "engine/analysis/place_names.h"
 
+enum { MAX_ROWS_OF_A_LINE = 1 << 14 };
+
 struct builder {
     struct snapshot *snapshot;
     const struct pass *pass;
     struct namer *namer;
     ARRAY(const struct line_detail *) details; /* of the snapshot's lines */
+    struct map named_chains;
+    size_t rows_left;
+    uint64_t omitted_rows;
 };
 
-/* The caller fills in the source's part of the snapshot, and then calls explain_situation. */
+/* The caller fills in the source's part of the snapshot, and then calls the next two. */
 struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, size_t max_addresses);
+void note_caveats(struct snapshot *snapshot, const struct pass *pass);
 void explain_situation(struct snapshot *snapshot, const struct pass *pass);
 /* Hands `text` over to the snapshot. */
 const char *snapshot_own(struct snapshot *snapshot, char *text);
@@ -34,6 +40,11 @@ struct ranking {
     uint64_t shared_lines;
 };
 
+static inline double share_of(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
 /* Free it with array_free. */
 void rank_lines(const struct pass *pass, struct ranking *ranking);
 /* What a part of a line weighs, in the terms of the line's share. */
@@ -41,12 +52,15 @@ uint64_t line_weight(const struct snapshot *snapshot, const struct line *line,
                      const struct sums *sums);
 
 void build_line(struct builder *builder, const struct ranked_line *ranked, struct line *line);
-void build_functions(struct builder *builder);
-void build_machine_facts(struct builder *builder);
+/* Sets the label and region from the line's accesses. */
+void build_label(struct builder *builder, struct line *line);
 void line_deinit(struct line *line);
-/* These come after the lines. */
 
-void chain_results_deinit(struct chain_results *results);
+/* These come after the lines. */
+void build_functions(struct builder *builder);
+void build_addresses(struct builder *builder, size_t limit);
+void build_machine_facts(struct builder *builder);
 void build_event_results(struct builder *builder);
 void build_annotation(struct builder *builder);
 void annotation_deinit(struct annotation *annotation);
+void chain_results_deinit(struct chain_results *results);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_LINE_OBJECTS = 128, MAX_LABEL_NAMES = 4, LABEL_SIZE = 256, PATH_SIZE = 512 };
+enum { MAX_LINE_OBJECTS = 128, PATH_SIZE = 512 };
 
 static const char *path_text(struct builder *builder, const char *prefix,
                              const struct member_path *path)
@@ -37,9 +37,8 @@ const struct field *name_global_field(struct builder *builder, struct place plac
     if (!field)
         return NULL;
     /* Compilers decorate the symbols of statics: "calls.0", "run.calls", "stats.lto_priv.0". */
-    if (strchr(data->variable, '.')) {
+    if (strchr(data->variable, '.'))
         data->owner = data->variable = field->object.name;
-    }
     set_field(builder, data, data->variable, "", field);
     return field;
 }
@@ -235,43 +234,4 @@ struct site_name name_site(const struct line_names *names, const struct site *si
     if (name.field && site_is_vague(&names->builder->pass->tally, site) && !covers_word(name.field))
         return (struct site_name){.data.region = name.data.region};
     return name;
-}
-
-static bool is_named_earlier(const struct line *line, const struct line_access *access,
-                             bool with_member)
-{
-    for (const struct line_access *earlier = line->accesses.items; earlier < access; earlier++)
-        if (earlier->data.owner == access->data.owner &&
-            (!with_member || strcmp(earlier->data.field, access->data.field) == 0))
-            return true;
-    return false;
-}
-
-static void append_members(char *label, const struct line *line, const char *owner)
-{
-    size_t count = 0;
-    array_each (access, &line->accesses)
-        if (access->data.owner == owner && access->data.member && count <= MAX_LABEL_NAMES &&
-            !is_named_earlier(line, access, true))
-            append_text(label, LABEL_SIZE, " %s",
-                        ++count > MAX_LABEL_NAMES ? "..." : access->data.member);
-}
-
-void build_label(struct builder *builder, struct line *line)
-{
-    char label[LABEL_SIZE] = "";
-    size_t owners = 0;
-    array_each (access, &line->accesses) {
-        const char *owner = access->data.owner;
-        if (!line->region || access->data.variable)
-            line->region = access->data.region;
-        if (!owner || owners > MAX_LABEL_NAMES || is_named_earlier(line, access, false))
-            continue;
-        bool is_one_too_many = ++owners > MAX_LABEL_NAMES;
-        append_text(label, sizeof(label), "%s%s", *label ? ", " : "",
-                    is_one_too_many ? "..." : owner);
-        if (!is_one_too_many)
-            append_members(label, line, owner);
-    }
-    line->label = owners ? snapshot_own(builder->snapshot, copy_text(label)) : NULL;
 }

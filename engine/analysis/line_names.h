@@ -26,8 +26,9 @@ void line_names_init(struct line_names *names, struct builder *builder,
                      const struct line_detail *detail);
 void line_names_deinit(struct line_names *names);
 struct site_name name_site(const struct line_names *names, const struct site *site);
-/* Sets the label and region from the line's accesses. */
-void build_label(struct builder *builder, struct line *line);
+/* Fills in the line's accesses and its usage, but for its sums, which must be there. */
+void build_accesses(const struct line_names *names, const struct line_detail *detail,
+                    struct line *line);
 /* The line's accesses and false_sharing must be filled in. */
 struct remedy find_remedy(struct builder *builder, const struct line *line,
                           const struct site_name *writer, const struct site_name *other);

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { FIRST_SLOT_COUNT = 1 << 12, EVICTING_SLOT_COUNT = 1 << 20, TICK_SHIFT = 13 };
+enum { FIRST_SLOT_COUNT = 1 << 12, TICK_SHIFT = 13 };
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -40,11 +40,9 @@ static inline struct line_state *slot_for(const struct line_table *table, uint32
 
 static void make_room(struct line_table *table)
 {
-    size_t slot_count = table->mask + 1, detailed = 0;
-    bool evicts = slot_count >= EVICTING_SLOT_COUNT;
-    slice_each (line, table->slots, evicts ? slot_count : 0)
-        detailed += line->detail != 0;
-    size_t new_count = evicts && detailed < slot_count / 4 ? slot_count : slot_count * 2;
+    size_t slot_count = table->mask + 1;
+    bool evicts = slot_count == MAX_LINE_SLOTS;
+    size_t new_count = evicts ? slot_count : slot_count * 2;
 
     struct line_table rebuilt = {allocate_slots(new_count), new_count - 1, 0, table->evicted};
     slice_each (line, table->slots, slot_count) {

@@ -8,7 +8,7 @@
  * with a write on the way. Threads that take turns 100 ms apart never do that.
  */
 #define BOUNCE_WINDOW (60 * MILLISECOND)
-enum { NO_CPU = UINT16_MAX, MAX_TOUCHES_COUNTED = 127 };
+enum { NO_CPU = UINT16_MAX, MAX_TOUCHES_COUNTED = 127, MAX_LINE_SLOTS = 1 << 20 };
 
 struct line_state {
     uint64_t number; /* the offset in its memory, in lines */

@@ -1,34 +1,5 @@
 #include "engine/analysis/pass.h"
 
-static uint64_t add_or_max(uint64_t a, uint64_t b)
-{
-    return a + MIN(b, UINT64_MAX - a);
-}
-
-static uint64_t part_way(struct time_span span, uint64_t billionths)
-{
-    uint64_t length = span.last - span.first;
-    return span.first + length / SECOND * billionths + length % SECOND * billionths / SECOND;
-}
-
-struct time_span admitted_times(const struct query *query, struct time_span span)
-{
-    const struct time_range *range = &query->time;
-    struct time_span times = {0, UINT64_MAX};
-    if (range->scale == TIME_CLOCK)
-        times = (struct time_span){range->from, range->to};
-    else if (range->scale == TIME_FROM_START)
-        times = (struct time_span){add_or_max(span.first, range->from),
-                                   add_or_max(span.first, range->to)};
-    else if (range->scale == TIME_PERCENT) /* so that neighbouring slices share no sample */
-        times = (struct time_span){part_way(span, range->from),
-                                   part_way(span, range->to) - (range->to < SECOND)};
-    else if (range->scale == TIME_LAST)
-        times.first = span.last - MIN(range->from, span.last - span.first);
-    times.first = MAX(times.first, query->reset_at);
-    return times;
-}
-
 struct pass *pass_create(struct workspace *workspace, const struct query *query)
 {
     struct pass *pass = allocate_aligned(_Alignof(struct pass), sizeof(*pass));
@@ -39,7 +10,7 @@ struct pass *pass_create(struct workspace *workspace, const struct query *query)
     machine_init(&pass->machine, &workspace->objects);
     tally_init(&pass->tally, &workspace->recording.info, query->coalesce);
     chain_tally_init(&pass->chains);
-    map_init_for(&pass->addresses, struct address_use);
+    address_tally_init(&pass->addresses);
     map_init_for(&pass->event_counts, struct event_counts);
     return pass;
 }
@@ -48,7 +19,7 @@ void pass_destroy(struct pass *pass)
 {
     if (!pass)
         return;
-    map_deinit(&pass->addresses);
+    address_tally_deinit(&pass->addresses);
     map_deinit(&pass->event_counts);
     chain_tally_deinit(&pass->chains);
     tally_deinit(&pass->tally);
@@ -82,48 +53,6 @@ static bool admits_time(const struct pass *pass, uint64_t time)
     return time >= pass->admitted.first && time <= pass->admitted.last;
 }
 
-/* The rarest go, until half of the room is free. */
-static void forget_rare_addresses(struct pass *pass, size_t limit)
-{
-    for (uint64_t rare = 1; pass->addresses.count > limit / 2; rare *= 2) {
-        for (size_t index = pass->addresses.count; index-- > 0;) {
-            struct address_use use = *(struct address_use *)map_at(&pass->addresses, index);
-            if (use.samples > rare)
-                continue;
-            pass->samples_of_evicted_addresses += use.samples;
-            map_remove(&pass->addresses, &use.key);
-        }
-    }
-}
-
-static void count_address(struct pass *pass, const struct observation *seen)
-{
-    const struct object *region = seen->data_mapping ? seen->data_mapping->object : NULL;
-    const struct object file = region ? *region : (struct object){0};
-    const uint64_t values[ADDRESS_KEY_COUNT] = {
-        seen->address, seen->ip,   seen->record->pid, seen->record->tid,
-        file.major,    file.minor, file.inode,        file.generation};
-    struct address_use wanted = {0};
-    slice_each (key, pass->query.address_keys.items, pass->query.address_keys.count)
-        wanted.key.values[*key] = values[*key];
-
-    if (pass->addresses.count >= pass->tally.max_sites)
-        forget_rare_addresses(pass, pass->tally.max_sites);
-    bool added;
-    struct address_use *use = map_intern(&pass->addresses, &wanted.key, &added);
-    if (added) {
-        use->file_is_known = object_has_inode(&file);
-        use->code = mapping_place(seen->code_mapping, seen->ip);
-        use->data = observed_data_place(seen);
-        use->region = region;
-        use->thread_name =
-            machine_thread_name(&pass->machine, seen->record->pid, seen->record->tid);
-    }
-    use->samples++;
-    use->loads += seen->class->counts[COUNT_LOADS];
-    use->stores += seen->class->counts[COUNT_STORES];
-}
-
 static inline void resolve_data(struct pass *pass, struct observation *seen)
 {
     seen->data_mapping = process_mapping(seen->process, seen->address, FOR_DATA);
@@ -138,7 +67,7 @@ static inline void observe(struct pass *pass, const struct observation *seen)
 {
     tally_observe(&pass->tally, seen);
     if (pass->query.address_keys.count && seen->class->counts[COUNT_SAMPLES])
-        count_address(pass, seen);
+        address_tally_add(&pass->addresses, &pass->query.address_keys, seen, pass->tally.max_sites);
 }
 
 static void note_evidence(struct pass *pass, enum evidence evidence, const struct sample *sample)
@@ -262,7 +191,8 @@ static void count_sample(struct pass *pass, struct observation *seen)
         pass->sampled_event = sample->event;
     }
     widen(&pass->span, record->time);
-    pass->without_cpu += sample->cpu == UNKNOWN_ID;
+    if (sample->cpu >= MAX_CPUS)
+        ++*(sample->cpu == UNKNOWN_ID ? &pass->without_cpu : &pass->beyond_cpus);
     tally_count_sample(&pass->tally, record->time);
     if (!pass->query.chain_cut.is_never_wanted)
         chain_tally_add(&pass->chains, &pass->machine, seen->process, record);
@@ -320,15 +250,12 @@ static void count_gap(struct pass *pass, const struct record *record)
     if (record->time && !admits_time(pass, record->time))
         return;
     struct event_counts *counts = counts_of(pass, record->lost.event);
-    if (record->type == PERF_RECORD_THROTTLE) {
-        pass->throttled++;
+    if (record->type == PERF_RECORD_THROTTLE)
         counts->throttled++;
-        return;
-    }
-    *(record->lost.per_event ? &pass->lost_by_event : &pass->lost_in_rings) += record->lost.count;
-    *(record->lost.per_event ? &counts->lost_by_event : &counts->lost_in_rings) +=
-        record->lost.count;
-    counts->lost = MAX(counts->lost_by_event, counts->lost_in_rings);
+    else if (record->lost.per_event)
+        counts->lost_by_event += record->lost.count;
+    else
+        counts->lost_in_rings += record->lost.count;
 }
 
 static void add_record(void *context, const struct record *record, uint64_t coming_address)

@@ -61,6 +61,18 @@ void name_frames(struct builder *builder, uint64_t address, struct place place,
     *array_push(frames) = real;
 }
 
+struct code_names name_chain(struct builder *builder, const struct call_chain *chain)
+{
+    bool is_new;
+    struct named_chain *named = map_intern(&builder->named_chains, &chain, &is_new);
+    if (is_new) {
+        slice_each (frame, chain->frames, chain->count)
+            name_frames(builder, frame->address, frame->place, &named->frames);
+        *array_push(&builder->snapshot->owned) = named->frames.items;
+    }
+    return named->frames;
+}
+
 struct data_name name_data(struct builder *builder, struct place place, const struct object *region,
                            uint64_t address)
 {

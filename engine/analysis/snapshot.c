@@ -1,5 +1,10 @@
 #include "engine/analysis/builder.h"
 
+#include <inttypes.h>
+
+/* doc/limits.md states these. A live run holds up to three snapshots at once, and gets less. */
+enum { MAX_LISTED_LINES = 1 << 16, MAX_LIVE_LINES = 1 << 14, ROWS_PER_LINE = 4 };
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"unknown", "false", "true", "mixed"};
@@ -20,64 +25,31 @@ const char *basis_name(enum basis basis)
 
 const char *snapshot_own(struct snapshot *snapshot, char *text)
 {
-    *array_push(&snapshot->owned_texts) = text;
+    *array_push(&snapshot->owned) = text;
     return text;
 }
 
-static int most_sampled_first(const void *left, const void *right)
+static struct event_counts gaps_of_all_events(const struct pass *pass)
 {
-    const struct address_use *a = *(const struct address_use *const *)left,
-                             *b = *(const struct address_use *const *)right;
-    int order = compare_numbers(b->samples, a->samples);
-    for (size_t key = 0; !order && key < ADDRESS_KEY_COUNT; key++)
-        order = compare_numbers(a->key.values[key], b->key.values[key]);
-    return order;
-}
-
-static void build_addresses(struct builder *builder, size_t limit)
-{
-    struct snapshot *snapshot = builder->snapshot;
-    ARRAY(const struct address_use *) uses = {0};
-    uint64_t samples = builder->pass->samples_of_evicted_addresses;
-    map_each (struct address_use, use, &builder->pass->addresses) {
-        *array_push(&uses) = use;
-        samples += use->samples;
+    struct event_counts all = {0};
+    map_each (struct event_counts, counts, &pass->event_counts) {
+        all.throttled += counts->throttled;
+        all.lost_in_rings += counts->lost_in_rings;
+        all.lost_by_event += counts->lost_by_event;
     }
-    array_sort(&uses, most_sampled_first);
-    snapshot->address_count = uses.count;
-    slice_each (entry, uses.items, MIN(uses.count, limit)) {
-        const struct address_use *use = *entry;
-        struct address_row *row = array_push(&snapshot->addresses);
-        *row = (struct address_row){
-            .id = hash_bytes(&use->key, sizeof(use->key)),
-            .file_is_known = use->file_is_known,
-            .thread_name = use->thread_name,
-            .samples = use->samples,
-            .loads = use->loads,
-            .stores = use->stores,
-            .share = (double)use->samples / (double)samples,
-        };
-        memcpy(row->keys, use->key.values, sizeof(row->keys));
-        if (row->keys[KEY_IADDR])
-            row->code = name_code(builder, row->keys[KEY_IADDR], use->code);
-        if (row->keys[KEY_DADDR]) {
-            row->data = name_data(builder, use->data, use->region, row->keys[KEY_DADDR]);
-            name_global_field(builder, use->data, 0, &row->data);
-        }
-    }
-    array_free(&uses);
+    return all;
 }
 
 static void build_totals(const struct pass *pass, const struct ranking *ranking,
                          struct totals *totals)
 {
+    struct event_counts events = gaps_of_all_events(pass);
     *totals = (struct totals){
         .all = ranking->all,
         .shared = ranking->shared,
         .shared_lines = ranking->shared_lines,
-        /* Newer recorders repeat the rings' losses, by event, when they finish. */
-        .lost = MAX(pass->lost_in_rings, pass->lost_by_event),
-        .throttled = pass->throttled,
+        .lost = event_counts_lost(&events),
+        .throttled = events.throttled,
         .unattributed = pass->attributions[ADDRESS_LOST] + pass->attributions[PATH_UNKNOWN] +
                         pass->attributions[CODE_UNKNOWN],
         .inferred = pass->inferred,
@@ -109,10 +81,14 @@ static void add_to_timeline(struct timeline *timeline, const struct tally *tally
 static void build_lines(struct builder *builder, const struct ranking *ranking)
 {
     struct snapshot *snapshot = builder->snapshot;
+    size_t max_lines =
+        builder->pass->workspace->recording.is_live ? MAX_LIVE_LINES : MAX_LISTED_LINES;
+    builder->rows_left = max_lines * ROWS_PER_LINE;
     double so_far[2] = {0}, false_shares[2] = {0}; /* apart for each basis */
     add_to_timeline(&snapshot->timeline, &builder->pass->tally, NULL);
+    size_t listed = 0;
     array_each (ranked, ranking) {
-        if (!ranked->is_listed)
+        if (!ranked->is_listed || listed++ >= max_lines)
             continue;
         struct line *line = array_push(&snapshot->lines);
         build_line(builder, ranked, line);
@@ -126,6 +102,15 @@ static void build_lines(struct builder *builder, const struct ranking *ranking)
             false_shares[by_concurrency] += line->share;
     }
     snapshot->totals.false_sharing_share = MIN(MAX(false_shares[0], false_shares[1]), 1.0);
+    if (listed > max_lines)
+        notes_add(&snapshot->notes, "To bound memory, only the worst %zu of %zu lines are listed.",
+                  max_lines, listed);
+    if (builder->omitted_rows)
+        notes_add(&snapshot->notes,
+                  "To bound memory, lines leave out %" PRIu64
+                  " of their lightest rows, past %d of a line or %zu in all. They still count for "
+                  "their lines.",
+                  builder->omitted_rows, MAX_ROWS_OF_A_LINE, max_lines * ROWS_PER_LINE);
 }
 
 static uint32_t timer_rate(const struct event *event)
@@ -140,6 +125,7 @@ struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, si
 {
     struct snapshot *snapshot = allocate(1, sizeof(*snapshot));
     struct builder builder = {.snapshot = snapshot, .pass = pass, .namer = namer};
+    map_init_for(&builder.named_chains, struct named_chain);
     struct ranking ranking;
     rank_lines(pass, &ranking);
 
@@ -156,11 +142,11 @@ struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, si
     build_functions(&builder);
     build_addresses(&builder, max_addresses);
     build_machine_facts(&builder);
-
     build_event_results(&builder);
     build_annotation(&builder);
     array_free(&ranking);
     array_free(&builder.details);
+    map_deinit(&builder.named_chains);
     return snapshot;
 }
 
@@ -177,9 +163,9 @@ void snapshot_destroy(struct snapshot *snapshot)
     chain_results_deinit(&snapshot->chains);
     event_results_deinit(&snapshot->events);
     annotation_deinit(&snapshot->annotation);
-    array_each (text, &snapshot->owned_texts)
-        free(*text);
-    array_free(&snapshot->owned_texts);
+    array_each (block, &snapshot->owned)
+        free(*block);
+    array_free(&snapshot->owned);
     notes_deinit(&snapshot->notes);
     query_deinit(&snapshot->query);
     free(snapshot);

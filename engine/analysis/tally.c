@@ -151,6 +151,13 @@ void tally_thread_exits(struct tally *tally, uint32_t tid, uint64_t time)
         life->exited = time;
 }
 
+static bool is_full(const struct tally *tally)
+{
+    return tally->sites.count >= tally->max_sites ||
+           tally->details.count >= tally->max_sites / SITES_PER_LINE ||
+           tally->chains.size >= MAX_CHAIN_BYTES;
+}
+
 static void count_site(struct tally *tally, uint32_t detail_index, const struct observation *seen,
                        uint16_t offset)
 {
@@ -165,7 +172,8 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
         .class = (uint32_t)(seen->class - (const struct sample_class *)tally->classes.entries),
         .tid = record->tid,
         .offset = offset,
-        .size = seen->size,
+        /* A file can claim a mapping that shifts an access over the end of its line. */
+        .size = (uint16_t)MIN(seen->size, tally->line_size - offset),
         .node = info_cpu_place(tally->info, cpu).node,
         .cpu_group = cpu / 64,
     };
@@ -181,9 +189,6 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
         site->region = seen->data_mapping ? seen->data_mapping->object : NULL;
         site->next = detail->first_site;
         detail->first_site = (uint32_t)tally->sites.count;
-        tally->is_full = tally->sites.count >= tally->max_sites ||
-                         tally->details.count >= tally->max_sites / SITES_PER_LINE ||
-                         tally->chains.size >= MAX_CHAIN_BYTES;
     }
     /* Threads are often named just after they start; later renames can wait. */
     if ((site->samples & (site->samples - 1)) == 0)
@@ -191,13 +196,15 @@ static void count_site(struct tally *tally, uint32_t detail_index, const struct 
     site->samples++;
     site->amount += seen->amount;
     site->last_time = record->time;
-    site->cpu_bits |= (uint64_t)(cpu != UNKNOWN_ID) << cpu % 64;
+    site->cpu_bits |= (uint64_t)(cpu < MAX_CPUS) << cpu % 64;
     detail->shows_sharing |= seen->class->shows_sharing;
     detail->has_insiders |= !seen->is_outsider;
     detail->trend[tally->trend_bucket] += seen->class->counts[COUNT_SAMPLES];
 
     if (record->sample.physical_address)
         track_physical_address(tally, detail, site, record->sample.physical_address);
+    if (added && is_full(tally))
+        tally_trim(tally);
 }
 
 static uint64_t line_id(const struct tally *tally, const struct line_state *line)
@@ -257,7 +264,4 @@ void tally_observe(struct tally *tally, const struct observation *seen)
     detail->bounces += bounces;
     detail->sibling_bounces += bounces && are_smt_siblings(tally, cpu_before, record->sample.cpu);
     count_site(tally, line->detail - 1, seen, offset);
-    if (tally->is_full)
-        tally_trim(tally);
-    tally->is_full = false;
 }

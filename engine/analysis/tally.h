@@ -19,6 +19,8 @@ enum {
     SITES_PER_LINE = 4,
     MAX_CHAIN_BYTES = 32 << 20
 };
+_Static_assert(MAX_HARDWARE_SITES / SITES_PER_LINE <= MAX_LINE_SLOTS / 4,
+               "evicting the lines without details must free most of the table");
 /* The thread and process of a site that stands for many. */
 #define FOLDED_TID (UNKNOWN_ID - 1)
 
@@ -90,7 +92,6 @@ struct tally {
     struct map classes, sites, physical_uses, lifetimes;
     struct interner chains;
     size_t max_sites;
-    bool is_full;
     uint64_t folded_samples;
 
     uint64_t trend_start;
@@ -130,8 +131,7 @@ struct sample_class *tally_count_class(struct tally *tally, uint64_t key, uint64
 void tally_observe(struct tally *tally, const struct observation *seen);
 void tally_thread_exits(struct tally *tally, uint32_t tid, uint64_t time);
 
-/* Starts to fetch the line of an address that is coming, guessing that its memory is the last one.
- */
+/* Starts to fetch the line of a coming address, guessing that its memory is the last one. */
 static inline void tally_expect(const struct tally *tally, uint64_t address)
 {
     uint64_t number = (address + tally->recent_shift) >> __builtin_ctz(tally->line_size);
@@ -154,6 +154,13 @@ static inline const struct sample_class *tally_class(const struct tally *tally,
                                                      const struct site *site)
 {
     return map_at(&tally->classes, site->key.class);
+}
+
+static inline struct sums site_sums(const struct tally *tally, const struct site *site)
+{
+    struct sums sums = {0};
+    sums_add_class(&sums, tally_class(tally, site), site->samples, site->amount);
+    return sums;
 }
 
 /* Of some watchpoint hits, only the word that they touched is known. */

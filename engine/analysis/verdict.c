@@ -281,8 +281,7 @@ static struct judgement judge(const struct tally *tally, const struct line_detai
     return weighing.judgement;
 }
 
-/* The number of hits is capped and says nothing of how often, so they speak only if samples cannot.
- */
+/* Hits are capped and say nothing of how often, so they speak only if samples cannot. */
 struct judgement judge_line(const struct tally *tally, const struct line_detail *detail)
 {
     struct judgement by_samples = judge(tally, detail, false);

@@ -61,7 +61,7 @@ static int by_id(const void *left, const void *right)
     return compare_numbers(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void sort_and_drop_repeats(struct id_list *list)
+void id_list_tidy(struct id_list *list)
 {
     size_t kept = 0;
     array_sort(list, by_id);
@@ -98,7 +98,7 @@ bool id_list_parse_within(struct id_list *list, const char *text, size_t *allowa
                           struct error *error)
 {
     bool is_whole = append_ranges(list, text, allowance, error);
-    sort_and_drop_repeats(list);
+    id_list_tidy(list);
     return is_whole;
 }
 

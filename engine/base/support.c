@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { MAX_NOTES = 64 };
+enum { MAX_NOTES = 64, MAX_MINOR_NOTES = 16 };
 
 void error_set(struct error *error, const char *format, ...)
 {
@@ -90,11 +90,21 @@ void append_text(char *buffer, size_t size, const char *format, ...)
     va_end(arguments);
 }
 
-uint64_t monotonic_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t monotonic_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t thread_cpu_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -109,13 +119,9 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
         qsort(items, count, size, compare);
 }
 
-void notes_add(struct notes *notes, const char *format, ...)
+/* Takes over `text`. */
+static void keep_note(struct notes *notes, char *text)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
-
     bool keep = notes->count < MAX_NOTES;
     array_each (note, notes)
         keep = keep && strcmp(*note, text) != 0;
@@ -123,6 +129,23 @@ void notes_add(struct notes *notes, const char *format, ...)
         *array_push(notes) = text;
     else
         free(text);
+}
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep_note(notes, format_list(format, arguments));
+    va_end(arguments);
+}
+
+void notes_add_minor(struct notes *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep_note(notes, notes->count < MAX_MINOR_NOTES ? format_list(format, arguments)
+                                                    : copy_text("Further notes may be left out."));
+    va_end(arguments);
 }
 
 void notes_add_all(struct notes *notes, const struct notes *more)

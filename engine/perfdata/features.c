@@ -37,12 +37,16 @@ static void put_string(struct buffer *out, const char *text)
     put_padded_text(out, text, STRING_ALIGNMENT);
 }
 
-static struct id_list take_cpu_list(struct cursor *body, size_t *allowance)
+static struct id_list take_cpu_list(struct recording_info *info, struct cursor *body,
+                                    size_t *allowance)
 {
     struct id_list cpus = {0};
     struct error ignored;
     char *text = take_string(body);
-    if (!id_list_parse_within(&cpus, text, allowance, &ignored) || cpus.count > MAX_CPUS) {
+    bool is_whole = id_list_parse_within(&cpus, text, allowance, &ignored);
+    if (cpus.count && cpus.items[cpus.count - 1] >= MAX_CPUS)
+        notes_add(&info->notes, "Only the first %d CPUs can have a known node and core.", MAX_CPUS);
+    if (!is_whole || cpus.count > MAX_CPUS) {
         body->overrun = true;
         array_free(&cpus);
     }
@@ -140,7 +144,7 @@ static void read_cpu_topology(struct recording_info *info, struct cursor *body)
     for (uint32_t packages = take_u32(body); packages && !body->overrun; packages--)
         free(take_string(body));
     for (uint32_t cores = take_u32(body); cores && !body->overrun; cores--) {
-        struct id_list siblings = take_cpu_list(body, &allowance);
+        struct id_list siblings = take_cpu_list(info, body, &allowance);
         info_set_smt_siblings(info, &siblings);
         array_free(&siblings);
     }
@@ -179,7 +183,7 @@ static void read_numa_topology(struct recording_info *info, struct cursor *body)
         uint32_t id = take_u32(body);
         uint64_t memory_kib = take_u64(body);
         take_u64(body); /* free memory */
-        info_add_node(info, id, memory_kib, take_cpu_list(body, &allowance));
+        info_add_node(info, id, memory_kib, take_cpu_list(info, body, &allowance));
     }
 }
 
@@ -249,7 +253,7 @@ static bool add_memory_block(struct recording_info *info, struct memory_range bl
     return true;
 }
 
-static void read_memory_topology(struct recording_info *info, struct cursor *body)
+static void read_memory_blocks(struct recording_info *info, struct cursor *body)
 {
     if (take_u64(body) != 1)
         return;
@@ -269,6 +273,12 @@ static void read_memory_topology(struct recording_info *info, struct cursor *bod
             }
         }
     }
+}
+
+static void read_memory_topology(struct recording_info *info, struct cursor *body)
+{
+    read_memory_blocks(info, body);
+    info_sort_physical_memory(info);
 }
 
 static void read_line_size(struct recording_info *info, struct cursor *body)
@@ -307,9 +317,9 @@ void feature_read(struct recording_info *info, uint64_t feature, struct cursor b
         free(info->texts[text]);
         info->texts[text] = take_string(&body);
     } else if (feature > FEATURE_LAST_KNOWN) {
-        notes_add(&info->notes,
-                  "Header section %" PRIu64 " is unknown to this version and was not read.",
-                  feature);
+        notes_add_minor(&info->notes,
+                        "Header section %" PRIu64 " is unknown to this version and was not read.",
+                        feature);
     } else if (codecs[feature].read && !(info->features_read >> feature & 1)) {
         info->features_read |= UINT64_C(1) << feature;
         codecs[feature].read(info, &body);

@@ -5,8 +5,10 @@
 #include <zstd_errors.h>
 
 /* Zstandard can reach three times this; copies of untouched stacks reach a fifth of it. */
-enum { MAX_COMPRESSION_RATIO = 10000, ALL_WINDOWS_LOG = 28, LARGEST_WINDOW_LOG = 27 };
+enum { MAX_COMPRESSION_RATIO = 10000 };
 #define UNPACKED_AT_ANY_RATIO (64 * MIB)
+/* Of all parts together; and of one, at the highest level and at the lowest. */
+enum { ALL_WINDOWS_LOG = 28, LARGEST_WINDOW_LOG = 27, SMALLEST_WINDOW_LOG = 19 };
 
 enum cut { CUT_RECORD, CUT_NEEDS_BYTES, CUT_DAMAGED };
 
@@ -47,9 +49,11 @@ static void make_room(struct uncut_bytes *bytes)
 
 static enum read_result end_early(struct framer *framer, const char *cause)
 {
-    notes_add(&framer->recording->info.notes,
-              "Reading stopped at byte %" PRIu64 ": %s. All whole records before it were read.",
-              framer_offset(framer), cause);
+    struct recording *recording = framer->recording;
+    (recording->parts.count > 1 ? notes_add_minor : notes_add)(
+        &recording->info.notes,
+        "Reading stopped at byte %" PRIu64 ": %s. All whole records before it were read.",
+        framer_offset(framer), cause);
     framer->ended = true;
     return READ_END;
 }
@@ -99,9 +103,10 @@ static const char *unpack_more(struct framer *framer)
     framer->unpacked_size += out.pos - unpacked->count;
     unpacked->count = out.pos;
     framer->unpacker_has_more = framer->packed.pos < framer->packed.size || out.pos == out.size;
-    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+    ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
+    if (code == ZSTD_error_frameParameter_windowTooLarge || code == ZSTD_error_memory_allocation)
         return "its compression needs too much memory; record with a lower -z";
-    if (framer->unpacked_size > UNPACKED_AT_ANY_RATIO &&
+    if (framer->unpacked_size > UNPACKED_AT_ANY_RATIO / framer->recording->parts.count &&
         framer->unpacked_size / MAX_COMPRESSION_RATIO > framer->packed_size)
         return "the data unpacks to over 10,000 times its size, which no recording does";
     return ZSTD_isError(result) ? DAMAGED : NULL;
@@ -112,9 +117,10 @@ static void start_unpacking(struct framer *framer, const struct raw_record *raw)
     if (!framer->unpacker) {
         framer->unpacker = ZSTD_createDStream();
         int parts_log = 64 - __builtin_clzll(2 * framer->recording->parts.count - 1) - 1;
-        ZSTD_DCtx_setParameter(framer->unpacker, ZSTD_d_windowLogMax,
-                               MAX(MIN(ALL_WINDOWS_LOG - parts_log, LARGEST_WINDOW_LOG), 19));
-        array_reserve(&framer->unpacked, 256 * KIB);
+        ZSTD_DCtx_setParameter(
+            framer->unpacker, ZSTD_d_windowLogMax,
+            MAX(MIN(ALL_WINDOWS_LOG - parts_log, LARGEST_WINDOW_LOG), SMALLEST_WINDOW_LOG));
+        array_reserve(&framer->unpacked, framer->plain.capacity);
     }
     struct cursor body = raw_record_body(raw, framer->recording->info.swapped);
     uint64_t size = raw->type == RECORD_COMPRESSED2 ? take_u64(&body) : UINT64_MAX;

@@ -25,12 +25,16 @@ static struct section take_section(struct cursor *cursor)
     return (struct section){offset, take_u64(cursor)};
 }
 
+static bool lies_within(const struct header_file *file, struct section section)
+{
+    return section.offset <= file->size && section.size <= file->size - section.offset;
+}
+
 /* Points `cursor` into `bytes`, which the caller frees. */
 static bool load_section(const struct header_file *file, struct section section,
                          struct buffer *bytes, struct cursor *cursor)
 {
-    if (section.size > MAX_SECTION_SIZE || section.offset > file->size ||
-        section.size > file->size - section.offset)
+    if (section.size > MAX_SECTION_SIZE || !lies_within(file, section))
         return false;
     array_reserve(bytes, section.size + 1);
     *cursor = cursor_over(bytes->items, section.size, file->info->swapped);
@@ -78,7 +82,10 @@ static bool read_events(const struct header_file *file, struct section attrs, ui
 {
     if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_ENTRY_SIZE ||
         entry_size > MAX_ATTR_SIZE + SECTION_ENTRY_SIZE)
-        return fail(error, "its header is damaged: an event takes %" PRIu64 " bytes", entry_size);
+        return fail(error,
+                    "its header is damaged: an event takes %" PRIu64
+                    " bytes, where an attr has from %d to %d",
+                    entry_size, PERF_ATTR_SIZE_VER0, MAX_ATTR_SIZE);
     if (attrs.size / entry_size > MAX_EVENTS)
         return fail(error, "it declares over %d events", MAX_EVENTS);
 
@@ -111,6 +118,25 @@ static void take_feature_bits(struct cursor *header, bool present[FEATURE_BITS])
                             : load_u32(map + bit / 32 * 4, true) >> (bit % 32) & 1;
 }
 
+/* False if the file ends too early for it. */
+static bool read_feature(const struct header_file *file, unsigned feature, uint64_t entry_offset,
+                         struct buffer *bytes)
+{
+    struct cursor entry, body = {0};
+    if (!load_section(file, (struct section){entry_offset, SECTION_ENTRY_SIZE}, bytes, &entry))
+        return false;
+    struct section section = take_section(&entry);
+    if (!feature_is_read(feature) || load_section(file, section, bytes, &body)) {
+        feature_read(file->info, feature, body);
+        return true;
+    }
+    if (section.size <= MAX_SECTION_SIZE || !lies_within(file, section))
+        return false;
+    notes_add(&file->info->notes, "Header section %u is over %zu MiB and was not read.", feature,
+              MAX_SECTION_SIZE / MIB);
+    return true;
+}
+
 static void read_features(const struct header_file *file, struct cursor *header,
                           uint64_t table_offset)
 {
@@ -121,15 +147,8 @@ static void read_features(const struct header_file *file, struct cursor *header,
     for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
         if (!present[feature])
             continue;
-        struct cursor entry, body = {0};
-        bool found =
-            load_section(file, (struct section){table_offset, SECTION_ENTRY_SIZE}, &bytes, &entry);
+        whole &= read_feature(file, feature, table_offset, &bytes);
         table_offset += SECTION_ENTRY_SIZE;
-        if (found && feature_is_read(feature))
-            found = load_section(file, take_section(&entry), &bytes, &body);
-        if (found)
-            feature_read(file->info, feature, body);
-        whole = whole && found;
     }
     array_free(&bytes);
     if (!whole)

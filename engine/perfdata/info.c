@@ -189,12 +189,29 @@ struct cpu_place info_cpu_place(const struct recording_info *info, uint32_t cpu)
                                   : (struct cpu_place){UNKNOWN_ID, UNKNOWN_ID};
 }
 
+static int by_start_then_node(const void *left, const void *right)
+{
+    const struct memory_range *a = left, *b = right;
+    return a->start != b->start ? compare_numbers(a->start, b->start)
+                                : compare_numbers(a->node, b->node);
+}
+
+void info_sort_physical_memory(struct recording_info *info)
+{
+    size_t kept = 0;
+    array_sort(&info->physical_memory, by_start_then_node);
+    array_each (range, &info->physical_memory)
+        if (!kept || range->end > info->physical_memory.items[kept - 1].end)
+            info->physical_memory.items[kept++] = *range;
+    info->physical_memory.count = kept;
+}
+
 uint32_t info_node_of_physical_address(const struct recording_info *info, uint64_t address)
 {
-    array_each (range, &info->physical_memory)
-        if (address >= range->start && address < range->end)
-            return range->node;
-    return UNKNOWN_ID;
+    const struct memory_range *ranges = info->physical_memory.items;
+    size_t count = info->physical_memory.count;
+    size_t at = count_leading(count, index, ranges[index].end <= address);
+    return at < count && ranges[at].start <= address ? ranges[at].node : UNKNOWN_ID;
 }
 
 bool info_arch_is(const struct recording_info *info, const char *prefix)

@@ -110,6 +110,8 @@ void info_add_node(struct recording_info *info, uint32_t id, uint64_t memory_kib
                    struct id_list cpus);
 void info_set_smt_siblings(struct recording_info *info, const struct id_list *cpus);
 struct cpu_place info_cpu_place(const struct recording_info *info, uint32_t cpu);
+/* Before any look-up. Memory that two nodes claim goes to the range that starts first. */
+void info_sort_physical_memory(struct recording_info *info);
 uint32_t info_node_of_physical_address(const struct recording_info *info, uint64_t address);
 uint32_t info_line_size(const struct recording_info *info);
 bool info_arch_is(const struct recording_info *info, const char *prefix);

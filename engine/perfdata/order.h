@@ -37,8 +37,3 @@ static inline const uint8_t *order_pop(struct order *order)
     const struct queued_record *record = &order->queue.items[order->next++];
     return order->arenas[record->arena].items + record->offset;
 }
-
-static inline size_t order_round_size(const struct order *order)
-{
-    return order->round_size;
-}

@@ -3,6 +3,8 @@
 #include "engine/perfdata/features.h"
 
 enum { AUX_KIND_ARM_SPE = 4, LOOK_AHEAD = 8 };
+/* A batch also ends when many records gave nothing yet, so that a load can always be cancelled. */
+enum { STEPS_PER_BATCH = 1 << 18 };
 #define BATCH_SIZE (1 * MIB)
 
 void reader_init(struct reader *reader, struct recording *recording, size_t round_limit,
@@ -33,7 +35,11 @@ static void absorb_attr(struct recording_info *info, struct cursor body)
     uint32_t size = cursor_left(&body) >= 8 ? load_u32(body.at + 4, body.swapped) : 0;
     size = MAX(size, PERF_ATTR_SIZE_VER0);
     const uint8_t *bytes = take_bytes(&body, size);
-    if (!bytes || info->events.count >= MAX_EVENTS) {
+    if (info->events.count >= MAX_EVENTS) {
+        notes_add(&info->notes, "Only the first %d of its events were read.", MAX_EVENTS);
+        return;
+    }
+    if (!bytes) {
         notes_add(&info->notes,
                   "The description of an event is damaged, so its samples were not read.");
         return;
@@ -75,8 +81,8 @@ static void note_aux_trace(struct recording_info *info, const struct raw_record 
 
 static void note_unknown_type(struct recording_info *info, uint32_t type)
 {
-    notes_add(&info->notes, "Records of type %u are unknown to this version and were not read.",
-              type);
+    notes_add_minor(&info->notes,
+                    "Records of type %u are unknown to this version and were not read.", type);
 }
 
 /* Returns true for a record to be delivered at once. */
@@ -126,7 +132,7 @@ static bool route(struct reader *reader, const struct raw_record *raw)
     reader->misordered += reader->round_was_cut && time < reader->order.released_time;
     reader->current->last_time = time;
     order_push(&reader->order, raw, time);
-    if (order_round_size(&reader->order) >= reader->round_limit) {
+    if (reader->order.round_size >= reader->round_limit) {
         reader->round_was_cut = true;
         order_end_round(&reader->order);
     }
@@ -143,40 +149,39 @@ static struct reader_part *part_that_lags(struct reader *reader)
     return lagging;
 }
 
-static enum read_result next_raw(struct reader *reader, struct raw_record *raw)
+/* Appends a record that is ready, or else reads one on. READ_RECORD if there may be more. */
+static enum read_result step(struct reader *reader, struct buffer *records)
 {
-    for (;;) {
-        const uint8_t *ready = order_pop(&reader->order);
-        if (ready) {
-            *raw = raw_record_at(ready, reader->recording->info.swapped);
-            return READ_RECORD;
-        }
-        if (reader->ended)
-            return READ_END;
-
-        reader->current = part_that_lags(reader);
-        if (!reader->current) {
-            reader->ended = true;
-            order_release_all(&reader->order);
-            continue;
-        }
-        enum read_result result = framer_next(&reader->current->framer, raw);
-        if (result == READ_WAIT || (result == READ_RECORD && route(reader, raw)))
-            return result;
+    const uint8_t *ready = order_pop(&reader->order);
+    if (ready) {
+        put_bytes(records, ready, raw_record_at(ready, reader->recording->info.swapped).size);
+        return READ_RECORD;
     }
+    if (reader->ended)
+        return READ_END;
+
+    reader->current = part_that_lags(reader);
+    if (!reader->current) {
+        reader->ended = true;
+        order_release_all(&reader->order);
+        return READ_RECORD;
+    }
+    struct raw_record raw;
+    enum read_result result = framer_next(&reader->current->framer, &raw);
+    if (result == READ_RECORD && route(reader, &raw))
+        put_bytes(records, raw.bytes, raw.size);
+    return result == READ_WAIT ? READ_WAIT : READ_RECORD;
 }
 
 static void *fill_next_batch(void *argument)
 {
     struct reader *reader = argument;
-    struct batch *batch = &reader->next_batch;
-    struct buffer records = batch->records;
-    enum read_result result = READ_RECORD;
-    struct raw_record raw;
-    for (records.count = 0;
-         records.count < BATCH_SIZE && (result = next_raw(reader, &raw)) == READ_RECORD;)
-        put_bytes(&records, raw.bytes, raw.size);
-    *batch = (struct batch){records, result};
+    struct batch batch = {reader->next_batch.records, READ_RECORD};
+    batch.records.count = 0;
+    for (int left = STEPS_PER_BATCH;
+         left && batch.records.count < BATCH_SIZE && batch.result == READ_RECORD; left--)
+        batch.result = step(reader, &batch.records);
+    reader->next_batch = batch;
     return NULL;
 }
 

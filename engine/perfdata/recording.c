@@ -78,7 +78,7 @@ static void add_parts(struct recording *recording, const char *directory)
         if (fd >= 0)
             add_file(recording, fd);
         else
-            notes_add(&recording->info.notes, "%s was not read: %s.", path, strerror(errno));
+            notes_add_minor(&recording->info.notes, "%s was not read: %s.", path, strerror(errno));
         free(path);
     }
     array_free(&numbers);
@@ -245,6 +245,10 @@ bool recording_save(struct recording *recording, const char *path, struct error 
         return fail(error, "this recording is a file already");
     if (!recording->is_live && !recording_is_whole(recording))
         return fail(error, "the start of the pipe is no longer held, so it cannot be saved");
+    struct stat status;
+    /* A FIFO without a reader would hold up the analysis for good. */
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return fail(error, "cannot write %s: it is not a regular file", path);
 
     struct writer writer;
     if (!writer_init(&writer, path, recording->is_live ? &recording->info : NULL, error))

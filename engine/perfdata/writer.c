@@ -44,6 +44,8 @@ static bool open_output(struct writer *writer, struct error *error)
     } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         writer->is_pipe = true;
         writer->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        if (writer->fd >= 0 && fstat(writer->fd, &status) == 0 && S_ISREG(status.st_mode))
+            return fail(error, "cannot write %s: a file has just taken its place", path);
     } else {
         if (lstat(path, &status) == 0 && !keep_as_old(path, error))
             return false;

@@ -164,12 +164,15 @@ void subject_save(struct subject *subject, const char *path)
 {
     struct error error, outcome;
     struct recording *recording = &subject->run.workspace.recording;
-    if (!recording_save(recording, path, &error))
-        error_set(&outcome, "Not saved: %s", error.message);
-    else
+    if (recording_save(recording, path, &error)) {
         error_set(&outcome, "Saved %s%s", path,
                   recording_is_whole(recording) ? "" : ", without the oldest records");
-    say(subject, &outcome);
+        say(subject, &outcome);
+        return;
+    }
+    error_set(&subject->save_failure, "Not saved: %s", error.message);
+    say(subject, &subject->save_failure);
+    subject->save_failure_number = subject->message_number;
 }
 
 void subject_stop(struct subject *subject)

@@ -11,6 +11,8 @@ struct subject {
     struct baseline baseline;
     struct error message;
     uint64_t message_number;
+    struct error save_failure;    /* the last */
+    uint64_t save_failure_number; /* of the message that told of it, or 0 */
     bool is_open, has_last_names;
 };
 

@@ -134,12 +134,91 @@ def test_a_cpu_number_and_a_chain_beyond_all_bounds(path):
     made = Recording([Event(fields=(*perfdata.C2C_FIELDS, "chain"))]).process()
     made.fight(chain=[CODE + depth for depth in range(8000)])
     made.sample(cpu=2**32 - 2, addr=HEAP, data_src=LOCAL_HITM)
-    (line,) = capped(made.write(path))["lines"]
+    result = capped(made.write(path))
+    (line,) = result["lines"]
     assert len(line["accesses"][0]["chains"][0]["frames"]) == 127
+    assert line["local_hitm"] == 41 and "CPUs beyond the first 16384" in notes(result)
 
 
-@pytest.mark.parametrize("made, cause", [
-    (Recording(attr_size=5000), "5016 bytes"), (Recording(cpus=100_000), "CPU")])
-def test_a_header_beyond_all_bounds_is_named(path, made, cause):
-    done = run("report", made.process().fight().write(path), status=None, preexec_fn=memory_cap)
-    assert done.returncode in (0, 1) and cause in done.err + done.out
+def hitms(made, places):
+    """A HITM for each (ip, address)."""
+    pack = made.sample_packer()
+    return (pack(ip, 100, 100, made.time + number, address, 1, 0, 1, 9, LOCAL_HITM, 0)
+            for number, (ip, address) in enumerate(places, 1))
+
+
+def test_a_line_with_more_rows_than_are_listed_keeps_the_heaviest(path):
+    made = Recording().process().fight()
+    made.write(path, hitms(made, ((CODE + 0x100 + number, HEAP) for number in range(17_000))))
+    result = capped(path)
+    (line,) = result["lines"]
+    samples = [access["samples"] for access in line["accesses"]]
+    assert (len(samples), samples.count(40), line["local_hitm"]) == (16384, 2, 17_040)
+    assert "leave out 618 of their lightest rows, past 16384" in notes(result)
+
+
+def test_more_shared_lines_than_are_listed(path):
+    made = Recording().process()
+    made.write(path, hitms(made, ((CODE, HEAP + 64 * number) for number in range(140_000))))
+    result = capped(path, "--show-all", "--stats")
+    assert result["totals"]["shared_lines"] == 140_000
+    assert "only the worst 65536 of 140000 lines" in notes(result)
+
+
+def test_thousands_of_readers_and_writers_of_a_line(path):
+    made = Recording().process()
+    for number in range(5000):
+        made.fight(rounds=1, ip=CODE + number)
+    assert "256 busiest readers and writers" in notes(capped(made.write(path), "--stats"))
+
+
+def test_a_mapping_that_shifts_an_access_over_the_end_of_its_line(path):
+    made = Recording([TIMER]).process()
+    made.mmap(100, HEAP, 4096, "/dev/shm/odd", offset=62, shared=True, device=(0, 5), inode=1)
+    samples = (timer_sample(100, 100 + number % 2, number % 2,
+                            made.time + (number + 1) * MILLISECOND, HEAP) for number in range(40))
+    (line,) = capped(made.write(path, samples))["lines"]
+    assert [(access["offset"], access["size"]) for access in line["accesses"]] == [(62, 2)]
+
+
+def test_unknown_records_leave_room_for_the_note_of_a_loss(path):
+    made = Recording().process().fight()
+    for kind in range(1000, 1100):
+        made.add(kind)
+    made.sideband(perfdata.LOST, made.words(1, 7), 100)
+    text = notes(capped(made.write(path)))
+    assert "Further notes" in text and "7 samples or other records were lost" in text
+
+
+def test_more_cpus_than_any_machine_has(path):
+    result = capped(Recording(cpus=100_000).process().fight().write(path))
+    assert result["lines"] and "first 16384 CPUs" in notes(result)
+
+
+def test_more_parts_than_are_read(path):
+    result = capped(Recording().process().fight().write_directory(path, [[]] * 1025))
+    assert result["lines"] and "first 1024 of its 1025 parts" in notes(result)
+
+
+def test_a_window_larger_than_is_unpacked(path):
+    made = Recording().process().fight()
+    made.add(perfdata.COMPRESSED, bytes.fromhex("28b52ffd 00 90 000000"))  # of 256 MiB
+    result = capped(made.write(path))
+    assert result["lines"] and "compression needs too much memory" in notes(result)
+
+
+def test_more_events_than_are_read(path):
+    made = Recording().process().fight()
+    made.records += [made.frame(perfdata.ATTR, made.attr(made.events[0]))] * 65536
+    path.write_bytes(made.piped())
+    result = capped(path)
+    assert result["lines"] and "first 65536 of its events" in notes(result)
+    data = bytearray(Recording().write(path).read_bytes())
+    struct.pack_into("<Q", data, 32, 65537 * (made.attr_size + 16))
+    path.write_bytes(data)
+    assert "over 65536 events" in run("report", path, status=1).err
+
+
+def test_an_attr_beyond_all_bounds(path):
+    error = run("report", Recording(attr_size=5000).write(path), status=1).err
+    assert "5016 bytes" in error and "to 4096" in error

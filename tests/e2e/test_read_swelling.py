@@ -49,6 +49,11 @@ def test_a_command_line_of_millions_of_words(made, tmp_path):
     assert "damaged" not in notes(check(made.write(tmp_path / "perf.data"), ""))
 
 
+def test_a_section_beyond_all_bounds(made, tmp_path):
+    made.features[COMMAND_LINE] = bytes((64 << 20) + 1)
+    check(made.write(tmp_path / "perf.data"), "section 11 is over 64 MiB")
+
+
 def test_more_nodes_than_any_machine_has(made, tmp_path):
     made.features[NUMA_TOPOLOGY] = made.pack("I", 5000) + bytes(24 * 5000)
     check(made.write(tmp_path / "perf.data"), "first 4096 NUMA nodes")

@@ -15,7 +15,7 @@ void build_event_results(struct builder *builder)
         report->has_counts = true;
         if (counts) {
             report->samples = counts->samples;
-            report->lost = counts->lost;
+            report->lost = event_counts_lost(counts);
             report->throttled = counts->throttled;
         }
     }

@@ -1,15 +1,14 @@
 #include "engine/system.h"
 
+#include "engine/base/id_list.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,8 +42,12 @@ char *read_text_file(const char *path_format, ...)
 void take_listed_ids(struct id_list *ids, char *text)
 {
     struct error ignored;
+    struct id_list listed = {0};
     if (text)
-        id_list_parse(ids, text, &ignored);
+        id_list_parse(&listed, text, &ignored);
+    array_each (id, &listed)
+        id_list_add(ids, *id);
+    array_free(&listed);
     free(text);
 }
 
@@ -66,6 +69,12 @@ const char *labelled_value(const char *text, const char *label)
     return NULL;
 }
 
+long number_after_label(const char *text, const char *label, long fallback)
+{
+    const char *value = labelled_value(text, label);
+    return value ? strtol(value, NULL, 10) : fallback;
+}
+
 bool list_numbered_entries(const char *directory, const char *prefix, struct id_list *numbers)
 {
     DIR *listing = opendir(directory);
@@ -77,9 +86,10 @@ bool list_numbered_entries(const char *directory, const char *prefix, struct id_
         const char *digits = entry->d_name + strlen(prefix);
         char *end;
         unsigned long number = strtoul(digits, &end, 10);
-        if (isdigit((unsigned char)*digits) && !*end)
-            id_list_add(numbers, (uint32_t)number);
+        if (isdigit((unsigned char)*digits) && !*end && number <= UINT32_MAX)
+            *array_push(numbers) = (uint32_t)number;
     }
+    id_list_tidy(numbers);
     closedir(listing);
     return true;
 }
@@ -89,11 +99,15 @@ int open_regular_file(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode)) {
-        errno = EINVAL;
-        return -1;
+    if (S_ISREG(status.st_mode)) {
+        /* It may have been replaced meanwhile. */
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
+            return fd;
+        close(fd);
     }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    errno = EINVAL;
+    return -1;
 }
 
 ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
@@ -133,65 +147,4 @@ void close_if_open(int *fd)
         close(*fd);
     *fd = -1;
     errno = cause;
-}
-
-#define SIGNAL_STACK_SIZE (64 * KIB)
-
-struct thread_start {
-    void *(*run)(void *);
-    void *argument;
-};
-
-/* So that a handler can run after the thread's own stack has overflowed. */
-static void *run_with_signal_stack(void *argument)
-{
-    struct thread_start start = *(struct thread_start *)argument;
-    free(argument);
-    stack_t own = {.ss_sp = allocate(SIGNAL_STACK_SIZE, 1), .ss_size = SIGNAL_STACK_SIZE}, previous;
-    sigaltstack(&own, &previous);
-    void *result = start.run(start.argument);
-    sigaltstack(&previous, NULL);
-    free(own.ss_sp);
-    return result;
-}
-
-bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
-                  struct error *error)
-{
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    /* A fault must still reach the handler that restores the terminal. */
-    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
-    slice_each (fault, faults, COUNT_OF(faults))
-        sigdelset(&blocked, *fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    struct thread_start *start = allocate(1, sizeof(*start));
-    *start = (struct thread_start){run, argument};
-    int result = pthread_create(thread, NULL, run_with_signal_stack, start);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (result != 0) {
-        free(start);
-        return fail(error, "cannot start the %s thread: %s", name, strerror(result));
-    }
-    pthread_setname_np(*thread, name);
-    return true;
-}
-
-int doorbell_open(void)
-{
-    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-}
-
-void doorbell_ring(int doorbell)
-{
-    eventfd_write(doorbell, 1);
-}
-
-void doorbell_wait(int doorbell, int other_fd, int timeout_ms)
-{
-    struct pollfd watched[] = {{.fd = doorbell, .events = POLLIN},
-                               {.fd = other_fd, .events = POLLIN}};
-    eventfd_t rings;
-    if (poll(watched, COUNT_OF(watched), timeout_ms) > 0 && watched[0].revents)
-        eventfd_read(doorbell, &rings);
 }

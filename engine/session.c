@@ -119,18 +119,6 @@ void session_stop(struct session *session)
     requests_add(&session->requests, REQUEST_STOP, NULL, NULL);
 }
 
-void session_pause(struct session *session)
-{
-    if (session->subject.capture)
-        capture_pause(session->subject.capture, true);
-}
-
-void session_resume(struct session *session)
-{
-    if (session->subject.capture)
-        capture_pause(session->subject.capture, false);
-}
-
 void session_watch(struct session *session, const struct line *line)
 {
     if (session->subject.capture)

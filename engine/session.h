@@ -48,9 +48,6 @@ void session_stop(struct session *session);
 
 /* Concentrates the watchpoints on a line; with NULL they choose by themselves again. */
 void session_watch(struct session *session, const struct line *line);
-/* Around a stop of the whole process, so that no watchpoint stays armed meanwhile. */
-void session_pause(struct session *session);
-void session_resume(struct session *session);
 
 /* NULL unless live. */
 struct capture *session_capture(struct session *session);

@@ -39,6 +39,8 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 
 const char *base_name(const char *path);
 bool starts_with(const char *text, const char *prefix);
+/* That of the UTF-8 mark that the text starts with, or 0. */
+size_t byte_order_mark_size(const char *text);
 /* Like snprintf at the end of what the buffer holds. */
 void append_text(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
 uint64_t monotonic_now(void);

@@ -29,7 +29,7 @@ void address_tally_add(struct address_tally *tally, const struct address_keys *k
                        const struct observation *seen, size_t limit)
 {
     const struct object *region = seen->data_mapping ? seen->data_mapping->object : NULL;
-    const struct object file = region ? *region : (struct object){0};
+    const struct file_id file = region ? seen->data_mapping->file : (struct file_id){0};
     const uint64_t values[ADDRESS_KEY_COUNT] = {
         seen->address, seen->ip,   seen->record->pid, seen->record->tid,
         file.major,    file.minor, file.inode,        file.generation};
@@ -42,7 +42,7 @@ void address_tally_add(struct address_tally *tally, const struct address_keys *k
     bool added;
     struct address_use *use = map_intern(&tally->uses, &wanted.key, &added);
     if (added) {
-        use->file_is_known = object_has_inode(&file);
+        use->file_is_known = file_id_is_known(&file);
         use->code = mapping_place(seen->code_mapping, seen->ip);
         use->data = observed_data_place(seen);
         use->region = region;

@@ -69,7 +69,7 @@ static void note_evictions(struct notes *notes, const struct pass *pass)
     if (pass->machine.dropped_mappings)
         notes_add(notes,
                   "To bound memory, %" PRIu64 " mappings were forgotten. What they hold has no "
-                  "names, and is not seen as shared between processes.",
+                  "names, and may not be seen as shared between processes.",
                   pass->machine.dropped_mappings);
     if (machine_is_overrun(&pass->machine))
         notes_add(notes,

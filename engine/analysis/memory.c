@@ -83,12 +83,12 @@ static uint32_t memory_of_mapping(struct memories *memories, const struct proces
     if (is_shared)
         identity = (struct identity){.sharing = starts_with(object->path, "/SYSV") ? SHARING_SYSV
                                                                                    : SHARING_FILE,
-                                     .generation = object->generation};
+                                     .generation = mapping->file.generation};
     if (is_shared || object->kind == OBJECT_FILE) {
-        identity.major = object->major;
-        identity.minor = object->minor;
-        identity.inode = object->inode;
-        if (!object_has_inode(object))
+        identity.major = mapping->file.major;
+        identity.minor = mapping->file.minor;
+        identity.inode = mapping->file.inode;
+        if (!file_id_is_known(&mapping->file))
             identity.name = hash_bytes(object->path, strlen(object->path));
     }
     return memory_of(memories, identity, is_shared ? 0 : process->pid);
@@ -108,7 +108,7 @@ struct memory_address memories_address(struct memories *memories, struct process
         mapping->memory = memory_of_mapping(memories, process, mapping);
     bool goes_by_file_offset =
         (mapping->flags & MAP_SHARED) &&
-        (mapping->object->kind == OBJECT_FILE || object_has_inode(mapping->object));
+        (mapping->object->kind == OBJECT_FILE || file_id_is_known(&mapping->file));
     return (struct memory_address){mapping->memory, goes_by_file_offset
                                                         ? address - mapping->start + mapping->offset
                                                         : address};

@@ -81,6 +81,12 @@ bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+size_t byte_order_mark_size(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return starts_with(text, mark) ? strlen(mark) : 0;
+}
+
 void append_text(char *buffer, size_t size, const char *format, ...)
 {
     size_t used = strlen(buffer);

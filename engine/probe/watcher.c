@@ -12,8 +12,7 @@ enum {
     /* A suspect is watched until enough rounds have caught it for a verdict, or too few. */
     ROUNDS_TO_CONFIRM = 16,
     ROUNDS_PER_CATCH = 4,
-    /* Given enough tries, chance catches a rare writer twice. So each few that fail ask for more.
-     */
+    /* Given enough tries, chance catches a rare writer twice. So failures ask for more. */
     FEWEST_CATCHES = 2,
     MOST_CATCHES = 10,
     FAILURES_PER_CATCH = 4,
@@ -167,14 +166,13 @@ static uint64_t address_in(struct machine *machine, const struct line_key *line,
         process_mapping(machine_process(machine, (uint32_t)line->pid), line->address, FOR_DATA);
     if (pid == line->pid)
         return !own || (own->protection & PROT_WRITE) ? line->address : 0;
-    if (!own || !(own->flags & MAP_SHARED) || !object_has_inode(own->object))
+    if (!own || !(own->flags & MAP_SHARED) || !file_id_is_known(&own->file))
         return 0;
     uint64_t offset = line->address - own->start + own->offset;
     array_each (other, &machine_process(machine, pid)->mappings)
         if ((other->flags & MAP_SHARED) && (other->protection & PROT_WRITE) &&
-            other->object->inode == own->object->inode &&
-            other->object->major == own->object->major &&
-            other->object->minor == own->object->minor &&
+            other->file.inode == own->file.inode && other->file.major == own->file.major &&
+            other->file.minor == own->file.minor &&
             offset - other->offset < other->end - other->start)
             return other->start + offset - other->offset;
     return 0;

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define SYSTEM_FOLDER "/etc/linescope"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static const struct {
@@ -25,8 +24,7 @@ static void run_numbered_line(struct config *config, char *line, size_t number)
     /* Lines that were copied from a web page have them. */
     for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));)
         space[0] = space[1] = ' ';
-    if (starts_with(line, BYTE_ORDER_MARK))
-        line += strlen(BYTE_ORDER_MARK);
+    line += byte_order_mark_size(line);
     if (!config_run_line(config, line, &cause))
         notes_add(&config->problems, "%s:%zu: %s", config->script, number, cause.message);
 }

@@ -34,21 +34,6 @@ static json_t *code_value(const struct code_name *code)
     return with(object, "offset", hex_value(code->object_offset));
 }
 
-/* The text of an object without its braces; to free. Takes over the object. */
-static char *members_text(json_t *object)
-{
-    char *text = json_dumps(object, JSON_DUMP_FLAGS | JSON_EMBED);
-    json_decref(object);
-    return text ? text : copy_text("");
-}
-
-static void print_members(FILE *out, json_t *object)
-{
-    char *text = members_text(object);
-    fputs(text, out);
-    free(text);
-}
-
 /* Frames may come by the million, so the text of each name is made once. */
 struct printer {
     FILE *out;

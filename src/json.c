@@ -62,6 +62,20 @@ void print_member(FILE *out, const char *key, json_t *value)
     print_value(out, value);
 }
 
+char *members_text(json_t *object)
+{
+    char *text = json_dumps(object, JSON_DUMP_FLAGS | JSON_EMBED);
+    json_decref(object);
+    return text ? text : copy_text("");
+}
+
+void print_members(FILE *out, json_t *object)
+{
+    char *text = members_text(object);
+    fputs(text, out);
+    free(text);
+}
+
 void print_json_document(FILE *out, json_t *document)
 {
     json_dumpf(document, out, JSON_DUMP_FLAGS | JSON_INDENT(1));

@@ -21,4 +21,7 @@ json_t *ids_value(const struct id_list *ids);
 /* These take over the value. A member is printed with the comma that comes before it. */
 void print_value(FILE *out, json_t *value);
 void print_member(FILE *out, const char *key, json_t *value);
+/* An object without its braces, so that more can follow. The text is to free. */
+char *members_text(json_t *object);
+void print_members(FILE *out, json_t *object);
 void print_json_document(FILE *out, json_t *document);

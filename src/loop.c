@@ -144,9 +144,11 @@ void workbench_run_loop(struct workbench *workbench, int signal_fd)
             change = CHANGE_ROWS;
         if (watched[SIGNALS].revents)
             handle_signal(workbench, read_signal(signal_fd));
+        if (workbench->quits)
+            break; /* what has come meanwhile is told after the screen */
         if (watched[SNAPSHOTS].revents)
             workbench_receive_snapshot(workbench);
-        if (watched[EXPORTS].revents && !workbench->quits) /* else it is told after the screen */
+        if (watched[EXPORTS].revents)
             finish_export(workbench);
     }
 }

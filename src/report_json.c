@@ -41,34 +41,37 @@ static json_t *access_value(const struct sheet *sheet, const struct line *line,
     return object;
 }
 
-static json_t *line_value(const struct sheet *sheet, size_t index)
+static void print_shared_line(FILE *out, const struct sheet *sheet, size_t index)
 {
     const struct line *line = &sheet->snapshot->lines.items[index];
-    json_t *object = add_cells(json_object(), &line_columns, sheet, line_row(line)),
-           *accesses = json_array();
+    json_t *object = add_cells(json_object(), &line_columns, sheet, line_row(line));
     char *explanation = line_explanation(sheet->snapshot, line);
     json_object_set_new(object, "explanation", text_value(explanation));
     free(explanation);
     char *advice = line_advice(sheet->snapshot, line);
     json_object_set_new(object, "advice", text_value(advice));
     free(advice);
-    array_each (access, &line->accesses)
-        json_array_append_new(accesses, access_value(sheet, line, access));
-    json_object_set_new(object, "accesses", accesses);
-    return object;
+    fputc('{', out);
+    print_members(out, object);
+    fputs(", \"accesses\": [", out);
+    array_each (access, &line->accesses) {
+        fputs(access == line->accesses.items ? "" : ", ", out);
+        print_value(out, access_value(sheet, line, access));
+    }
+    fputs("]}", out);
 }
 
-static json_t *function_value(const struct sheet *sheet, size_t index)
+static void print_function(FILE *out, const struct sheet *sheet, size_t index)
 {
     const struct function_row *function = &sheet->snapshot->functions.items[index];
-    return add_cells(json_object(), &function_columns, sheet,
-                     (struct row){.line = function->line, .function = function});
+    print_value(out, add_cells(json_object(), &function_columns, sheet,
+                               (struct row){.line = function->line, .function = function}));
 }
 
-static json_t *address_value(const struct sheet *sheet, size_t index)
+static void print_address(FILE *out, const struct sheet *sheet, size_t index)
 {
-    return add_cells(json_object(), &address_columns, sheet,
-                     (struct row){.address = &sheet->snapshot->addresses.items[index]});
+    print_value(out, add_cells(json_object(), &address_columns, sheet,
+                               (struct row){.address = &sheet->snapshot->addresses.items[index]}));
 }
 
 static json_t *totals_value(const struct sheet *sheet)
@@ -110,12 +113,12 @@ static json_t *notes_value(const struct snapshot *snapshot)
 
 /* Item by item, since the whole document as a tree would take many times the snapshot's memory. */
 static void print_list(FILE *out, const char *key, const struct sheet *sheet, size_t count,
-                       json_t *(*item)(const struct sheet *sheet, size_t index))
+                       void (*print_item)(FILE *out, const struct sheet *sheet, size_t index))
 {
     fprintf(out, ",\n \"%s\": [", key);
     for (size_t index = 0; index < count; index++) {
         fputs(index ? ",\n  " : "\n  ", out);
-        print_value(out, item(sheet, index));
+        print_item(out, sheet, index);
     }
     fputc(']', out);
 }
@@ -133,11 +136,12 @@ void print_json_report(FILE *out, const struct snapshot *snapshot, const struct 
                                 : NULL));
     print_member(out, "totals", totals_value(&sheet));
     print_member(out, "machine", machine_value(snapshot));
-    print_list(out, "lines", &sheet, options->only_totals ? 0 : snapshot->lines.count, line_value);
+    print_list(out, "lines", &sheet, options->only_totals ? 0 : snapshot->lines.count,
+               print_shared_line);
     print_list(out, "functions", &sheet, options->only_totals ? 0 : snapshot->functions.count,
-               function_value);
+               print_function);
     if (options->only_addresses)
-        print_list(out, "addresses", &sheet, snapshot->addresses.count, address_value);
+        print_list(out, "addresses", &sheet, snapshot->addresses.count, print_address);
     if (snapshot->events.metrics.count)
         print_member(out, "metrics", metrics_value(&snapshot->events.metrics));
     print_member(out, "notes", notes_value(snapshot));

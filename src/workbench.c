@@ -41,8 +41,16 @@ void workbench_receive_snapshot(struct workbench *workbench)
         workbench_thaw(workbench);
 }
 
+/* False if a save has failed that the screen has not told of. */
+static bool finish_saving(struct workbench *workbench, struct error *error)
+{
+    struct session *session = workbench->scene.session;
+    return !session || session_finish_saving(session, workbench->message_number, error);
+}
+
 static void close_session(struct workbench *workbench)
 {
+    finish_saving(workbench, &workbench->message);
     workbench_thaw(workbench);
     show_snapshot(workbench, NULL);
     session_destroy(workbench->scene.session);
@@ -163,10 +171,8 @@ static int conclude_session(struct workbench *workbench)
     return EXIT_FAILED;
 }
 
-/* Tells how the writing ends that the screen has not seen the end of. */
-static bool finish_writing(struct workbench *workbench)
+static bool finish_export(struct file_job *job)
 {
-    struct file_job *job = &workbench->export_job;
     if (!job->is_running)
         return true;
     tell("%s", file_job_finish(job)->message);
@@ -175,8 +181,13 @@ static bool finish_writing(struct workbench *workbench)
 
 static int conclude(struct workbench *workbench)
 {
+    struct error error;
     int status = conclude_session(workbench);
-    return finish_writing(workbench) ? status : EXIT_FAILED;
+    if (!finish_saving(workbench, &error)) {
+        tell("%s", error.message);
+        status = EXIT_FAILED;
+    }
+    return finish_export(&workbench->export_job) ? status : EXIT_FAILED;
 }
 
 static int run_screen(struct workbench *workbench, int signal_fd)

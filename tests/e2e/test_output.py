@@ -2,6 +2,7 @@
 import os
 import resource
 import select
+import shlex
 import signal
 import subprocess
 
@@ -60,6 +61,21 @@ def test_a_failed_export_keeps_the_old_file_and_is_told_after_the_screen(tmp_pat
         screen.wait_for("linescope: Not written: lines.json: File too large")
     assert (tmp_path / "lines.json").read_text() == "earlier"
     assert sorted(os.listdir(tmp_path)) == ["lines.json", "perf.data", "script"]
+
+
+def test_a_failed_save_is_told_after_the_screen(tmp_path):
+    three_lines(tmp_path)
+    os.mkfifo(tmp_path / "fifo")
+    (tmp_path / "script").write_text("save gone/x\nquit\n")
+    line = f"cat perf.data | {shlex.quote(str(LINESCOPE))} -"
+    with Terminal(line, cwd=tmp_path) as screen:
+        screen.wait_for(FIRST)
+        for name, answer in [("fifo", "regular file"), ("-", "give the name of a file")]:
+            screen.command(f"save {name}")
+            screen.wait_for(answer)
+        screen.command("source script")
+        assert screen.exit_status() == 1
+        screen.wait_for("linescope: Not saved", "No such file")
 
 
 def test_closed_standard_descriptors_stay_out_of_a_recording(me):

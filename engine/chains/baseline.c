@@ -204,6 +204,9 @@ void baseline_compare(struct baseline *baseline, struct snapshot *snapshot)
         struct builder old = exists ? old_side(baseline) : (struct builder){0};
         /* The trees tell of the saved run's sources; a taken baseline has the session's own. */
         compare_runs(exists ? &old : NULL, &new, baseline->uses_saved ? &baseline->trees : NULL);
+    } else { /* the comparison has such notes among its own */
+        note_forgotten_chains(&snapshot->notes, &new.pass->chains.calls, "the run");
+        note_forgotten_chains(&snapshot->notes, &new.pass->chains.branches, "the run");
     }
     if (baseline->uses_saved)
         describe_saved(baseline->saved, snapshot);

@@ -84,11 +84,35 @@ static size_t size_of(const struct counted_chain *chain)
            (chain->branches ? chain->key.length / 2 * sizeof(*chain->branches) : 0);
 }
 
+static uint32_t index_of_place(struct map *places, struct frame frame)
+{
+    bool added;
+    struct chain_place *place = map_intern(places, &frame.place, &added);
+    if (added)
+        place->address = frame.address;
+    return (uint32_t)(place - (struct chain_place *)places->entries);
+}
+
+static void forget_unused_places(struct chain_table *table)
+{
+    struct map used;
+    map_init_for(&used, struct chain_place);
+    map_each (struct counted_chain, chain, &table->chains) {
+        slice_each (index, chain->places, chain->key.length) {
+            const struct chain_place *place = map_at(&table->places, *index);
+            *index = index_of_place(&used, (struct frame){place->address, place->key});
+        }
+    }
+    map_deinit(&table->places);
+    table->places = used;
+}
+
 /* Frees half of the room. A chain that returns later lacks at most `most_forgotten` samples. */
 static void forget_rare_chains(struct chain_table *table)
 {
     uint64_t rarity = 0;
-    while (table->bytes > table->byte_limit / 2) {
+    while (table->bytes > table->byte_limit / 2 || table->places.count > MAX_CHAIN_PLACES / 2) {
+        size_t count_before = table->chains.count;
         rarity = MAX(2 * rarity, 1);
         for (size_t index = table->chains.count; index-- > 0;) {
             struct counted_chain chain = *(struct counted_chain *)map_at(&table->chains, index);
@@ -99,19 +123,10 @@ static void forget_rare_chains(struct chain_table *table)
             map_remove(&table->chains, &chain.key);
             chain_deinit(&chain);
         }
+        if (table->chains.count < count_before)
+            forget_unused_places(table);
     }
     table->most_forgotten += rarity;
-}
-
-static uint32_t index_of_place(struct chain_table *table, struct frame frame)
-{
-    if (table->places.count >= MAX_CHAIN_PLACES && !map_find(&table->places, &frame.place))
-        frame = (struct frame){0};
-    bool added;
-    struct chain_place *place = map_intern(&table->places, &frame.place, &added);
-    if (added)
-        place->address = frame.address;
-    return (uint32_t)(place - (struct chain_place *)table->places.entries);
 }
 
 static struct counted_chain *find_chain(struct chain_table *table,
@@ -131,7 +146,7 @@ static struct counted_chain *find_chain(struct chain_table *table,
     if (added) {
         chain->places = allocate(sampled->count, sizeof(*chain->places));
         for (size_t depth = 0; depth < sampled->count; depth++)
-            chain->places[depth] = index_of_place(table, sampled->frames[depth]);
+            chain->places[depth] = index_of_place(&table->places, sampled->frames[depth]);
         if (has_branches)
             chain->branches = allocate(sampled->count / 2, sizeof(*chain->branches));
         table->bytes += size_of(chain);
@@ -157,7 +172,7 @@ static void count_chain(struct chain_table *table, const struct sample *sample,
     table->kernel_addresses += sampled->kernel_addresses;
     if (!sampled->count)
         return;
-    if (table->bytes > table->byte_limit)
+    if (table->bytes > table->byte_limit || table->places.count > MAX_CHAIN_PLACES)
         forget_rare_chains(table);
     struct counted_chain *chain = find_chain(table, sampled, has_branches);
     uint64_t cycles = 0;

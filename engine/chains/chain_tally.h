@@ -4,6 +4,7 @@
 #include "engine/chains/frames.h"
 #include "engine/chains/noise.h"
 
+/* Past either, the rarest chains go, with the places that only they went through. */
 #define CHAIN_MEMORY_LIMIT (64 * MIB)
 enum { MAX_CHAIN_PLACES = 500000 };
 

@@ -63,7 +63,6 @@ void compare_runs(struct builder *old, struct builder *new, struct source_trees 
     struct chain_results *results = &new->snapshot->chains;
     struct comparison comparison = {.builders = {old, new}, .trees = trees, .results = results};
     results->kind = choose_kind(old, new);
-    results->has_baseline = old;
     results->runs[NEW] = sum_up(&comparison, NEW);
     if (old) {
         const struct event *before = compared_event(&comparison, OLD),

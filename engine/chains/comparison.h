@@ -19,6 +19,8 @@ void compare_runs(struct builder *old, struct builder *new, struct source_trees 
 void pair_chains(struct comparison *comparison);
 void pair_lines(struct comparison *comparison);
 void explain_comparison(struct comparison *comparison);
+/* `run` is what to call it, such as "the old run". */
+void note_forgotten_chains(struct notes *notes, const struct chain_table *table, const char *run);
 
 static inline const struct chain_table *compared_table(const struct comparison *comparison,
                                                        enum side side)

@@ -167,6 +167,15 @@ static bool explain_obstacles(const struct comparison *comparison, char *finding
     return *finding;
 }
 
+void note_forgotten_chains(struct notes *notes, const struct chain_table *table, const char *run)
+{
+    if (table->forgotten_samples)
+        notes_add(notes,
+                  "To bound memory, rare chains with %" PRIu64 " samples in all were "
+                  "forgotten in %s. A chain lacks at most %" PRIu64 ".",
+                  table->forgotten_samples, run, table->most_forgotten);
+}
+
 static void note_run(const struct comparison *comparison, enum side side)
 {
     const struct chain_table *table = compared_table(comparison, side);
@@ -181,14 +190,7 @@ static void note_run(const struct comparison *comparison, enum side side)
         notes_add(notes,
                   "The chains of %s are those of %s; other events, such as %s, are left out.", name,
                   event_name(table->event), event_name(table->other_event));
-    if (table->forgotten_samples)
-        notes_add(notes,
-                  "To bound memory, rare chains with %" PRIu64 " samples in all were "
-                  "forgotten in %s. A chain lacks at most %" PRIu64 ".",
-                  table->forgotten_samples, name, table->most_forgotten);
-    if (table->places.count > MAX_CHAIN_PLACES)
-        notes_add(notes, "Past %d addresses in %s, frames are shown as unknown.", MAX_CHAIN_PLACES,
-                  name);
+    note_forgotten_chains(notes, table, name);
     if (comparison->results->has_baseline && table->chained_samples &&
         table->chained_samples < FEW_CHAINED_SAMPLES)
         notes_add(notes,
@@ -217,7 +219,7 @@ static void note_baseline(const struct comparison *comparison)
                   run_name(comparison, new->attr.exclude_kernel ? OLD : NEW));
     if (trees)
         notes_add_all(notes, &trees->notes);
-    if (trees && trees->roots[OLD] && !trees->mapped_files && comparison->chain_count)
+    if (trees && trees->roots[OLD] && !trees->files.count && comparison->chain_count)
         notes_add(notes,
                   "No source file of the chains is in both %s and %s, so no line is mapped "
                   "through them.",

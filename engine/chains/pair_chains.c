@@ -56,7 +56,7 @@ static void merge_side(struct pairing *pairing, enum side side)
 {
     const struct profile *profile = &pairing->profiles[side];
     size_t count = profile_chain_count(profile);
-    pairing->earlier_members[side] = allocate(count + 1, sizeof(uint32_t));
+    pairing->earlier_members[side] = allocate(count, sizeof(uint32_t));
     for (uint32_t index = 0; index < count; index++) {
         const struct counted_chain *chain = map_at(&profile->table->chains, index);
         bool is_edited;
@@ -264,6 +264,27 @@ static void list_pairs(struct pairing *pairing)
     array_sort(&results->pairs, largest_change_first);
 }
 
+/* Several snapshots are alive at once, so each keeps only the names that its frames point to. */
+static void keep_listed_names(struct chain_results *results, enum side side,
+                              const struct code_names *all)
+{
+    uint32_t *numbers = allocate(all->count, sizeof(*numbers)), count = 0; /* counted from 1 */
+    array_each (pair, &results->pairs)
+        array_each (frame, &pair->sides[side].frames)
+            if (!numbers[frame->code - all->items])
+                numbers[frame->code - all->items] = ++count;
+    results->names[side] = allocate(count, sizeof(struct code_name));
+    results->name_counts[side] = count;
+    array_each (pair, &results->pairs) {
+        array_each (frame, &pair->sides[side].frames) {
+            struct code_name *kept = &results->names[side][numbers[frame->code - all->items] - 1];
+            *kept = *frame->code;
+            frame->code = kept;
+        }
+    }
+    free(numbers);
+}
+
 void pair_chains(struct comparison *comparison)
 {
     struct chain_results *results = comparison->results;
@@ -281,9 +302,7 @@ void pair_chains(struct comparison *comparison)
         struct profile *profile = &pairing.profiles[side];
         results->runs[side].omitted_samples +=
             profile->table ? profile->table->forgotten_samples : 0;
-        results->names[side] = profile->names.items;
-        results->name_counts[side] = profile->names.count;
-        profile->names = (struct code_names){0};
+        keep_listed_names(results, side, &profile->names);
         profile_deinit(profile);
         free(pairing.earlier_members[side]);
     }

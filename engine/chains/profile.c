@@ -85,10 +85,10 @@ static void profile_init(struct profile *profile, struct builder *builder, enum 
         return;
     profile->table = chain_table_of(&builder->pass->chains, kind);
     const struct map *places = &profile->table->places;
-    profile->places = allocate(places->count + 1, sizeof(*profile->places));
+    profile->places = allocate(places->count, sizeof(*profile->places));
     for (size_t index = 0; index < places->count; index++)
         name_place(profile, kind, map_at(places, index), &profile->places[index]);
-    profile->keys = allocate(profile->names.count + 1, sizeof(*profile->keys));
+    profile->keys = allocate(profile->names.count, sizeof(*profile->keys));
 }
 
 void profile_deinit(struct profile *profile)

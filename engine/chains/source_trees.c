@@ -3,6 +3,7 @@
 #include "engine/system.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,7 +65,6 @@ static bool load_file(struct source_trees *trees, const char *name, uint64_t key
     bool is_in_both = new;
     if (is_in_both) {
         struct tree_file *file = map_intern(&trees->files, &key, NULL);
-        trees->mapped_files++;
         if (!diff_lines((const char *const[]){old, new}, file->marks))
             notes_add(&trees->notes, "More than %d lines of %s differ, so they are not mapped.",
                       MAX_EDITED_LINES, name);
@@ -77,6 +77,8 @@ static bool load_file(struct source_trees *trees, const char *name, uint64_t key
 /* The trees need not lie where the build was, so the longest end of the path that fits is taken. */
 static uint64_t find_file(struct source_trees *trees, const char *path)
 {
+    if (strlen(path) >= PATH_MAX) /* no build opened it, and it has very many ends */
+        return 0;
     for (const char *name = path; *name; name += strcspn(name, "/")) {
         name += strspn(name, "/");
         uint64_t key = hash_bytes(name, strlen(name)) | 1;

@@ -7,7 +7,6 @@
 struct source_trees {
     const char *roots[SIDE_COUNT]; /* NULL without trees */
     struct map by_path, files;
-    size_t mapped_files;
     struct notes notes;
 };
 

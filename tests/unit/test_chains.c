@@ -56,9 +56,12 @@ TEST(a_diff_keeps_as_many_lines_as_can_be_kept)
     }
 }
 
-TEST(a_full_tally_forgets_rare_chains_and_says_how_many)
+enum { HOT_EVERY = 10 };
+
+/* Every tenth sample of the second half has the chain 1, 2, 3..., and all others one of their own.
+ */
+static void overfill_tally(size_t byte_limit, size_t depth, uint64_t samples)
 {
-    enum { SAMPLES = 20000, HOT_EVERY = 10, HOT_ADDRESS = 1 };
     const struct event event = {.attr.sample_type = PERF_SAMPLE_CALLCHAIN};
     struct objects objects;
     struct machine machine;
@@ -67,26 +70,46 @@ TEST(a_full_tally_forgets_rare_chains_and_says_how_many)
     machine_init(&machine, &objects);
     chain_tally_init(&tally);
     struct chain_table *table = &tally.calls;
-    table->byte_limit = 16 * KIB;
+    table->byte_limit = byte_limit;
 
-    for (uint64_t sample = 0; sample < SAMPLES; sample++) {
-        uint64_t address = sample % HOT_EVERY ? HOT_ADDRESS + sample : HOT_ADDRESS;
+    for (uint64_t sample = 0; sample < samples; sample++) {
+        uint64_t addresses[MAX_CHAIN_DEPTH];
+        bool is_hot = sample >= samples / 2 && sample % HOT_EVERY == 0;
+        for (size_t frame = 0; frame < depth; frame++)
+            addresses[frame] = (is_hot ? 0 : (sample + 1) * depth) + frame + 1;
         const struct record record = {
-            .sample = {.event = &event, .chain = {(const uint8_t *)&address, 1, false}}};
+            .sample = {.event = &event, .chain = {(const uint8_t *)addresses, depth, false}}};
         chain_tally_add(&tally, &machine, machine_process(&machine, 1), &record);
         assert_true(table->bytes < table->byte_limit + KIB);
+        assert_true(table->places.count <= MAX_CHAIN_PLACES + depth);
     }
-    uint64_t counted = 0, most = 0;
+    uint64_t counted = 0;
+    const struct counted_chain *hot = map_at(&table->chains, 0);
     map_each (struct counted_chain, chain, &table->chains) {
         counted += chain->samples;
-        most = MAX(most, chain->samples);
+        hot = chain->samples > hot->samples ? chain : hot;
     }
-    assert_int_equal(most, SAMPLES / HOT_EVERY);
-    assert_int_equal(counted + table->forgotten_samples, SAMPLES);
-    assert_in_range(table->most_forgotten, 1, SAMPLES / 50);
+    assert_int_equal(hot->samples, samples / 2 / HOT_EVERY);
+    for (size_t frame = 0; frame < depth; frame++)
+        assert_int_equal(
+            ((struct chain_place *)map_at(&table->places, hot->places[frame]))->address, frame + 1);
+    assert_int_equal(table->places.count, table->chains.count * depth);
+    assert_int_equal(counted + table->forgotten_samples, samples);
+    assert_in_range(table->most_forgotten, 1, samples / 50);
     chain_tally_deinit(&tally);
     machine_deinit(&machine);
     objects_deinit(&objects);
+}
+
+TEST(a_full_tally_forgets_rare_chains_and_says_how_many)
+{
+    overfill_tally(16 * KIB, 1, 20000);
+}
+
+TEST(code_that_gets_hot_after_very_many_places_keeps_its_frames)
+{
+    enum { DEPTH = 100 };
+    overfill_tally(CHAIN_MEMORY_LIMIT, DEPTH, 2 * MAX_CHAIN_PLACES / DEPTH + 200);
 }
 
 int main(void)
@@ -94,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_diff_keeps_as_many_lines_as_can_be_kept),
         cmocka_unit_test(a_full_tally_forgets_rare_chains_and_says_how_many),
+        cmocka_unit_test(code_that_gets_hot_after_very_many_places_keeps_its_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

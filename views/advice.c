@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { ADVICE_SIZE = 1024, LONGEST_NAME = 120 };
+enum { ADVICE_SIZE = 1024 };
 
 #define say(text, ...) append_text(text, ADVICE_SIZE, __VA_ARGS__)
 
@@ -14,7 +14,7 @@ static void say_alignment(char *text, const struct remedy *remedy, uint32_t line
 static void say_place(char *text, const struct remedy_subject *subject)
 {
     if (subject->declaration)
-        say(text, " at %s", subject->declaration);
+        say(text, " at %.*s", LONGEST_NAME, subject->declaration);
 }
 
 static void say_subjects(char *text, const struct remedy *remedy)
@@ -23,7 +23,7 @@ static void say_subjects(char *text, const struct remedy *remedy)
         say(text, "%s%.*s", subject == remedy->subjects ? "" : " and ", LONGEST_NAME,
             subject->name);
         if (subject->declaration)
-            say(text, " (%s)", subject->declaration);
+            say(text, " (%.*s)", LONGEST_NAME, subject->declaration);
     }
 }
 
@@ -38,7 +38,7 @@ static void say_padding(char *text, const struct remedy *remedy, uint32_t line_s
     if (remedy->is_rust)
         say_alignment(text, remedy, line_size);
     else if (array->declaration)
-        say(text, ": alignas(%u) on the first member of the type at %s", line_size,
+        say(text, ": alignas(%u) on the first member of the type at %.*s", line_size, LONGEST_NAME,
             array->declaration);
     else
         say(text, ": wrap it in a struct with alignas(%u)", line_size);

@@ -2,5 +2,8 @@
 
 #include "engine/snapshot.h"
 
+/* In a sentence, a name is cut to this many bytes. */
+enum { LONGEST_NAME = 120 };
+
 /* What to change, in one or two sentences, to free; NULL for a line without a verdict. */
 char *line_advice(const struct snapshot *snapshot, const struct line *line);

@@ -113,19 +113,19 @@ static void add_names(struct page *page, const struct line *line, struct strip s
         add_caption_row(page, captions + row, count - row, rows, strip);
 }
 
-static bool name_is_ambiguous(const struct line *line, const struct line_thread *thread)
+bool thread_name_is_unique(const struct line *line, const struct line_thread *thread)
 {
     array_each (other, &line->threads)
         if (other != thread && other->name == thread->name)
-            return true;
-    return !thread->name;
+            return false;
+    return thread->name;
 }
 
 static void add_thread(struct page *page, const struct line *line, const struct line_thread *thread,
                        struct strip strip)
 {
     char tid[16] = "";
-    if (name_is_ambiguous(line, thread) || strip.label_width == WIDEST_LABEL)
+    if (!thread_name_is_unique(line, thread) || strip.label_width == WIDEST_LABEL)
         snprintf(tid, sizeof(tid), " %u", thread->tid);
     char *name = text_fit(thread->name ? thread->name : "", strip.label_width - (int)strlen(tid));
     char *label = format_text("%s%s", name, tid + (*tid && !*name));
@@ -144,44 +144,41 @@ static void add_thread(struct page *page, const struct line *line, const struct 
     }
 }
 
-/* The number of accesses that a thread needs to be among the `wanted` busiest. */
-static uint64_t busy_threshold(const struct line *line, struct strip strip, int wanted)
+static int by_tid(const void *left, const void *right)
 {
-    uint64_t threshold = UINT64_MAX;
-    for (int taken = 0; taken < wanted && threshold;) {
-        uint64_t next = 0;
-        array_each (thread, &line->threads)
-            if (thread->accesses < threshold && touches(thread, strip))
-                next = MAX(next, thread->accesses);
-        array_each (thread, &line->threads)
-            taken += thread->accesses == next && touches(thread, strip);
-        threshold = next;
-    }
-    return threshold;
+    const struct line_thread *const *a = left, *const *b = right;
+    return compare_numbers((*a)->tid, (*b)->tid);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+    const struct line_thread *const *a = left, *const *b = right;
+    int order = compare_numbers((*b)->accesses, (*a)->accesses);
+    return order ? order : by_tid(left, right);
 }
 
 static void add_strip(struct page *page, const struct line *line, struct strip strip, int height)
 {
-    int start = page->line_count, threads = 0;
+    ARRAY(const struct line_thread *) threads = {0};
+    array_each (thread, &line->threads)
+        if (touches(thread, strip))
+            *array_push(&threads) = thread;
+    int start = page->line_count, count = (int)threads.count;
     add_ruler(page, strip);
-    array_each (thread, &line->threads)
-        threads += touches(thread, strip);
-    add_names(page, line, strip, height >= threads + TALLEST_HEADER);
+    add_names(page, line, strip, height >= count + TALLEST_HEADER);
     int room = MAX(height - (page->line_count - start), 2),
-        shown = threads <= room ? threads : room - 1;
+        shown = count <= room ? count : room - 1;
 
-    uint64_t threshold = busy_threshold(line, strip, shown);
-    int ties = shown;
-    array_each (thread, &line->threads)
-        ties -= thread->accesses > threshold && touches(thread, strip);
-    array_each (thread, &line->threads)
-        if (touches(thread, strip) &&
-            (thread->accesses > threshold || (thread->accesses == threshold && ties-- > 0)))
-            add_thread(page, line, thread, strip);
-    if (shown < threads) {
+    array_sort(&threads, busiest_first);
+    threads.count = (size_t)shown;
+    array_sort(&threads, by_tid);
+    array_each (thread, &threads)
+        add_thread(page, line, *thread, strip);
+    if (shown < count) {
         start_row(page, "", strip);
-        page_append_owned(page, STYLE_FAINT, format_text("and %d more threads", threads - shown));
+        page_append_owned(page, STYLE_FAINT, format_text("and %d more threads", count - shown));
     }
+    array_free(&threads);
 }
 
 static bool is_touched(const struct line *line, struct strip strip)

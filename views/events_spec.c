@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 
-enum { MAX_RATE = 100000 };
 #define RATE_LABEL "Rate in Hz, for a new recording"
 #define TIME_TO_CONFIRM (120 * SECOND)
 
@@ -101,8 +100,8 @@ bool events_set_rate(struct scene *scene, const char *text, struct error *error)
     char *end;
     long rate = strtol(text, &end, 10);
     end += strspn(end, " ");
-    if (rate < 1 || rate > MAX_RATE || (*end && strcasecmp(end, "Hz") != 0))
-        return fail(error, "'%s' is not a rate from 1 to %d", text, MAX_RATE);
+    if (rate < 1 || rate > MAX_SAMPLE_RATE || (*end && strcasecmp(end, "Hz") != 0))
+        return fail(error, "'%s' is not a rate from 1 to %d", text, MAX_SAMPLE_RATE);
     struct capture_options options = *scene->capture;
     options.rate = (uint32_t)rate;
     options.events.period = 0;

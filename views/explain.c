@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { SENTENCES_SIZE = 2048, LONGEST_NAME = 120 };
+/* Room for four parties of five names each, and the words between. */
+enum { SENTENCES_SIZE = 32 * LONGEST_NAME };
 
 char *evidence_label(const struct snapshot *snapshot)
 {
@@ -41,15 +42,21 @@ static const struct code_name *actor_of(const struct party *party)
     return own_code(&party->code, &party->caller);
 }
 
-static void append_actor(char *text, const struct party *party, bool names_thread)
+/* Says of the thread what it takes to tell `party` from its `rival`, and to find it in the map. */
+static void append_actor(char *text, const struct party *party, const struct party *rival,
+                         bool starts_sentence)
 {
     const char *function = actor_of(party)->function;
     /* A JIT compiler's names may come with their parameters. */
     if (function)
         append_text(text, SENTENCES_SIZE, "%.*s%s", LONGEST_NAME, function,
                     strchr(function, '(') ? "" : "()");
-    if (names_thread || !function)
-        append_text(text, SENTENCES_SIZE, "%sthread %u", function ? " in " : "", party->tid);
+    if (!function || function == actor_of(rival)->function) {
+        const char *lead = function ? " in thread" : starts_sentence ? "Thread" : "thread";
+        append_text(text, SENTENCES_SIZE, "%s %u", lead, party->tid);
+        if (party->thread_name && party->thread_name != rival->thread_name)
+            append_text(text, SENTENCES_SIZE, " (%.*s)", LONGEST_NAME, party->thread_name);
+    }
     append_text(text, SENTENCES_SIZE, party->writes ? " writes " : " reads ");
 }
 
@@ -70,10 +77,10 @@ static void append_source(char *text, const struct party *party)
     const char *source = actor_of(party)->source,
                *callee = party->code.symbol ? party->code.symbol : party->code.object;
     if (party->caller.address && callee)
-        append_text(text, SENTENCES_SIZE, " (%s%sthrough %.*s)", source ? source : "",
-                    source ? ", " : "", LONGEST_NAME, callee);
+        append_text(text, SENTENCES_SIZE, " (%.*s%sthrough %.*s)", LONGEST_NAME,
+                    source ? source : "", source ? ", " : "", LONGEST_NAME, callee);
     else if (source)
-        append_text(text, SENTENCES_SIZE, " (%s)", source);
+        append_text(text, SENTENCES_SIZE, " (%.*s)", LONGEST_NAME, source);
 }
 
 static void append_collision(char *text, const struct collision *collision, bool on_same_bytes)
@@ -81,16 +88,11 @@ static void append_collision(char *text, const struct collision *collision, bool
     const struct party *writer = &collision->writer, *other = &collision->other;
     if (!collision->exists)
         return;
-    const char *function = actor_of(writer)->function;
-    bool same_function = function && function == actor_of(other)->function;
-    char *start = text + strlen(text);
-    append_actor(text, writer, same_function);
-    if (!function)
-        *start = 'T'; /* of "thread" */
+    append_actor(text, writer, other, true);
     append_bytes(text, writer);
     append_source(text, writer);
     append_text(text, SENTENCES_SIZE, " while ");
-    append_actor(text, other, same_function);
+    append_actor(text, other, writer, false);
     if (on_same_bytes)
         append_text(text, SENTENCES_SIZE, "the same bytes");
     else

@@ -1,5 +1,6 @@
 /* The types on one line: members, holes, line boundaries, and who reads and writes each member. */
 #include "engine/layout.h"
+#include "views/byte_map.h"
 #include "views/explain.h"
 #include "views/text.h"
 #include "views/view.h"
@@ -89,20 +90,29 @@ static const char *function_of(const struct line_access *access)
     return own_code(&access->code, &access->caller)->function;
 }
 
-static void append_threads(struct cell *cell, const struct line *line, const struct id_list *tids)
+/* `marks` has one for each thread of the line. */
+static void mark_threads(const struct line *line, const struct id_list *tids, bool *marks)
 {
-    const char *name = NULL;
-    size_t namesakes = 0;
-    array_each (thread, &line->threads)
-        name = thread->tid == *tids->items ? thread->name : name;
-    array_each (thread, &line->threads)
-        namesakes += thread->name == name;
-    if (tids->count > 1)
-        append_text(cell->buffer, sizeof(cell->buffer), "%zu threads", tids->count);
-    else if (name && namesakes == 1)
-        append_text(cell->buffer, sizeof(cell->buffer), "%s", name);
-    else
-        append_text(cell->buffer, sizeof(cell->buffer), "%u", *tids->items);
+    array_each (tid, tids)
+        marks[count_leading(line->threads.count, at, line->threads.items[at].tid < *tid)] = true;
+}
+
+static void append_threads(struct cell *cell, const struct line *line, const bool *marks)
+{
+    const struct line_thread *marked = NULL;
+    size_t count = 0;
+    array_each (thread, &line->threads) {
+        if (marks[thread - line->threads.items]) {
+            marked = thread;
+            count++;
+        }
+    }
+    if (count > 1)
+        set_formatted(cell, "%zu threads", count);
+    else if (marked && thread_name_is_unique(line, marked))
+        set_formatted(cell, "%s", marked->name);
+    else if (marked)
+        set_formatted(cell, "%u", marked->tid);
 }
 
 /* Such as "producer: push, flush". */
@@ -113,29 +123,27 @@ FILL(users)
     if (!row->line || part_of(row)->kind == LAYOUT_HOLE ||
         is_opened_up(&sheet->snapshot->annotation, part_of(row)))
         return;
-    struct id_list tids = {0};
+    bool *marks = allocate(row->line->threads.count + 1, sizeof(*marks));
     const char *functions[MAX_USERS_NAMED + 1];
     size_t count = 0;
     array_each (access, &row->line->accesses) {
         if (!uses(row, access, argument))
             continue;
-        array_each (tid, &access->usage.tids)
-            id_list_add(&tids, *tid);
+        mark_threads(row->line, &access->usage.tids, marks);
         bool is_new = function_of(access) && count < COUNT_OF(functions);
         slice_each (function, functions, count)
             is_new &= *function != function_of(access);
         if (is_new)
             functions[count++] = function_of(access);
     }
-    if (tids.count)
-        append_threads(cell, row->line, &tids);
+    append_threads(cell, row->line, marks);
+    free(marks);
     for (size_t index = 0; index < count; index++)
         append_text(cell->buffer, sizeof(cell->buffer), "%s%s",
-                    index        ? ", "
-                    : tids.count ? ": "
-                                 : "",
+                    index           ? ", "
+                    : *cell->buffer ? ": "
+                                    : "",
                     index < MAX_USERS_NAMED ? functions[index] : "...");
-    array_free(&tids);
 }
 
 /* clang-format off */

@@ -171,7 +171,10 @@ static void fill_above(const struct scene *scene, int height, struct page *page)
         return;
     }
     if (!*scene->query.focus.path && !late)
-        page_paragraph(page, STYLE_NOTE, "  ", "No source line is known here: build with -g.");
+        page_paragraph(page, STYLE_NOTE, "  ",
+                       annotation->instructions.count
+                           ? "No source line is known here: build with -g."
+                           : "No source line is known here: that takes the binary, built with -g.");
     if (annotation->source_note)
         page_paragraph(page, STYLE_NOTE, "  ", annotation->source_note);
     if (annotation->code_note && annotation->code_is_ready &&

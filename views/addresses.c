@@ -99,9 +99,8 @@ static void fill_empty(const struct scene *scene, struct page *page)
     const struct snapshot *snapshot = scene->sheet.snapshot;
     bool is_counting = !snapshot->query.address_keys.count || snapshot->progress < 1;
     if (snapshot->totals.all.counts[COUNT_SAMPLES]) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(page, STYLE_HEADING, "  ",
-                       is_counting ? "Counting addresses." : "No sample has a data address.");
+        page_notice(page, STYLE_HEADING,
+                    is_counting ? "Counting addresses." : "No sample has a data address.");
     }
     page_situation(page, snapshot);
 }

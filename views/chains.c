@@ -16,10 +16,11 @@ static bool is_unfolded(const struct scene *scene, const struct chain_pair *pair
                                       : pane->rule == UNFOLD_ALL && has_room;
 }
 
-static void toggle_fold(struct scene *scene, const struct chain_pair *pair)
+static void toggle_fold(struct scene *scene, const struct row *row)
 {
+    const struct chain_pair *pair = row->pair;
     struct chains_pane *pane = &scene->chains;
-    struct fold toggled = {pair->id, !is_unfolded(scene, pair, true)}, *slot = NULL;
+    struct fold toggled = {pair->id, !row->depth && !row->is_unfolded}, *slot = NULL;
     slice_each (fold, pane->folds, MIN(pane->fold_count, (size_t)FOLDS_REMEMBERED))
         slot = fold->pair == pair->id ? fold : slot;
     *(slot ? slot : &pane->folds[pane->fold_count++ % FOLDS_REMEMBERED]) = toggled;
@@ -35,9 +36,11 @@ static void fill_rows(const struct scene *scene, struct table *table)
         *array_push(&heads) = pair_row(pair);
     table_sort(table, &scene->sheet, &heads);
     array_each (head, &heads) {
-        const struct chain_pair *pair = pair_of_row(results, head);
+        const struct chain_pair *pair = head->pair;
+        head->is_unfolded =
+            pair && is_unfolded(scene, pair, table->rows.count < MOST_UNFOLDED_ROWS);
         *array_push(&table->rows) = *head;
-        if (pair && is_unfolded(scene, pair, table->rows.count < MOST_UNFOLDED_ROWS))
+        if (head->is_unfolded)
             add_frame_rows(&table->rows, results, pair, scene->width);
         else if ((table->selected_id & ~FRAME_ID_BITS) == head->id)
             table->selected_id = head->id; /* from a frame that has been folded away */
@@ -98,9 +101,8 @@ static void leave(struct scene *scene)
 
 static void open_row(struct scene *scene, const struct row *row)
 {
-    const struct chain_pair *pair = pair_of_row(&scene->sheet.snapshot->chains, row);
-    if (pair && !row->depth)
-        toggle_fold(scene, pair);
+    if (row->pair && !row->depth)
+        toggle_fold(scene, row);
     else if (row->line)
         open_line_of_row(scene, row);
     else if (row->code)
@@ -109,13 +111,11 @@ static void open_row(struct scene *scene, const struct row *row)
 
 static bool act(struct scene *scene, const struct row *selected, enum action action)
 {
-    const struct chain_pair *pair =
-        selected ? pair_of_row(&scene->sheet.snapshot->chains, selected) : NULL;
     if (action == ACTION_FOLD_ALL || action == ACTION_UNFOLD_ALL)
         scene->chains =
             (struct chains_pane){.rule = action == ACTION_FOLD_ALL ? UNFOLD_NONE : UNFOLD_ALL};
-    else if (action == ACTION_FOLD && pair)
-        toggle_fold(scene, pair);
+    else if (action == ACTION_FOLD && selected && selected->pair)
+        toggle_fold(scene, selected);
     else
         return false;
     return true;

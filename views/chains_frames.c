@@ -1,8 +1,6 @@
-/* The frames of a pair in two panes, and chains as folded stacks. */
+/* The frames of a pair in two panes. */
 #include "views/chains_rows.h"
 #include "views/text.h"
-
-#include <inttypes.h>
 
 /* The table's margin and our indent come before the panes, and a bar between them. */
 enum { MARGINS = 5, BAR_WIDTH = 3, NARROWEST_PANE = 32, WIDEST_LONE_PANE = 76, MARK_WIDTH = 2 };
@@ -170,40 +168,4 @@ void add_frame_rows(struct rows *rows, const struct chain_results *results,
         add_side_by_side(rows, results, pair, MIN(half, useful));
     else
         add_stacked(rows, results, pair, MIN(room, useful));
-}
-
-static void print_folded_name(FILE *out, const struct code_name *code)
-{
-    struct cell cell;
-    set_frame(&cell, code);
-    char *name = text_fit(cell_text(&cell), INT32_MAX);
-    for (char *separator = name; (separator = strchr(separator, ';'));)
-        *separator = ':';
-    fputs(name, out);
-    free(name);
-}
-
-static void print_counts(FILE *out, const struct chain_results *results, uint64_t old, uint64_t new)
-{
-    if (results->has_baseline)
-        fprintf(out, " %" PRIu64, old);
-    fprintf(out, " %" PRIu64 "\n", new);
-}
-
-void print_folded_stacks(FILE *out, const struct chain_results *results)
-{
-    array_each (pair, &results->pairs) {
-        const struct hot_chain *chain = pair_chain(pair);
-        fputs(chain->is_cut ? "[cut];" : "", out);
-        for (size_t depth = chain->frames.count; depth-- > 0;) {
-            print_folded_name(out, chain->frames.items[depth].code);
-            fputs(depth ? ";" : "", out);
-        }
-        print_counts(out, results, pair->sides[OLD].samples, pair->sides[NEW].samples);
-    }
-    uint64_t old = results->runs[OLD].omitted_samples, new = results->runs[NEW].omitted_samples;
-    if (old || new) {
-        fputs("[other chains]", out);
-        print_counts(out, results, old, new);
-    }
 }

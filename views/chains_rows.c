@@ -16,7 +16,7 @@ static const char *section_name(enum section section)
 struct row pair_row(const struct chain_pair *pair)
 {
     return (struct row){.id = pair->id & ~FRAME_ID_BITS,
-                        .item = pair,
+                        .pair = pair,
                         .code = pair_chain(pair)->frames.items[0].code};
 }
 
@@ -26,17 +26,6 @@ struct row line_change_row(const struct line_change *change)
                         .item = change,
                         .line = change->line,
                         .code = change->site_count ? change->sites : NULL};
-}
-
-static bool is_of_pair(const struct chain_results *results, const struct row *row)
-{
-    uintptr_t offset = (uintptr_t)row->item - (uintptr_t)results->pairs.items;
-    return offset < results->pairs.count * ITEM_SIZE(&results->pairs);
-}
-
-const struct chain_pair *pair_of_row(const struct chain_results *results, const struct row *row)
-{
-    return is_of_pair(results, row) ? row->item : NULL;
 }
 
 /* What pairs and lines have in common. */
@@ -50,11 +39,10 @@ struct entry {
 
 static struct entry entry_of(const struct sheet *sheet, const struct row *row)
 {
-    const struct chain_results *results = &sheet->snapshot->chains;
-    const struct chain_pair *pair = row->item;
+    const struct chain_pair *pair = row->pair;
     const struct line_change *line = row->item;
-    if (is_of_pair(results, row))
-        return (struct entry){pair, NULL, results->has_baseline, pair->significance,
+    if (pair)
+        return (struct entry){pair, NULL, sheet->snapshot->chains.has_baseline, pair->significance,
                               pair_change(pair)};
     return (struct entry){NULL, line, true, line->significance, line_cost_change(line)};
 }
@@ -103,12 +91,6 @@ FILL(share)
     enum side side;
     if (find_side(entry, argument, &side))
         set_share(cell, entry.pair ? entry.pair->sides[side].share : entry.line->sides[side].cost);
-}
-
-static void set_mean(struct cell *cell, double mean)
-{
-    cell->kind = mean < 0 ? CELL_UNKNOWN : CELL_MEAN;
-    cell->real = mean;
 }
 
 FILL(time_taken)

@@ -12,8 +12,6 @@ extern const struct columns chain_columns;
 
 struct row pair_row(const struct chain_pair *pair);
 struct row line_change_row(const struct line_change *change);
-/* The pair that a row shows or lies under; else NULL. */
-const struct chain_pair *pair_of_row(const struct chain_results *results, const struct row *row);
 
 /* Old beside new where `width` allows, else one above the other. */
 void add_frame_rows(struct rows *rows, const struct chain_results *results,

@@ -130,6 +130,12 @@ void set_share(struct cell *cell, double share)
     cell->real = share;
 }
 
+void set_mean(struct cell *cell, double mean)
+{
+    cell->kind = mean < 0 ? CELL_UNKNOWN : CELL_MEAN;
+    cell->real = mean;
+}
+
 void set_change(struct cell *cell, double change)
 {
     cell->kind = CELL_CHANGE;
@@ -201,6 +207,14 @@ enum style verdict_style(enum verdict verdict)
     static const enum style styles[] = {STYLE_VERDICT_UNKNOWN, STYLE_VERDICT_FALSE,
                                         STYLE_VERDICT_TRUE, STYLE_VERDICT_MIXED};
     return styles[verdict];
+}
+
+const struct line *line_with_id(const struct snapshot *snapshot, uint64_t id)
+{
+    array_each (line, &snapshot->lines)
+        if (line->id == id)
+            return line;
+    return NULL;
 }
 
 const char *thread_name_in(const struct snapshot *snapshot, uint32_t tid)

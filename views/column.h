@@ -21,7 +21,9 @@ struct row {
     const struct function_row *function;
     const struct address_row *address;
     const struct process_summary *process;
+    const struct chain_pair *pair; /* that the row shows or lies under */
     uint8_t depth;                /* in a tree: filtering and sorting keep a row under its parent */
+    bool is_unfolded;             /* of a pair: its frames follow */
     const void *item;             /* for a view with columns of its own */
     const struct code_name *code; /* where its source is, if not at the access or function */
     /* A text across the table in place of cells; the table owns it. */
@@ -111,8 +113,9 @@ struct row access_row(const struct line *line, const struct line_access *access)
 void set_count(struct cell *cell, uint64_t count);
 void set_address(struct cell *cell, uint64_t address);
 void set_ids(struct cell *cell, const struct id_list *ids);
-/* A negative share, a whole of 0 and a NULL text are unknown. */
+/* A negative share or mean, a whole of 0 and a NULL text are unknown. */
 void set_share(struct cell *cell, double share);
+void set_mean(struct cell *cell, double mean);
 void set_change(struct cell *cell, double change);
 void set_ratio(struct cell *cell, uint64_t part, uint64_t whole);
 void set_text(struct cell *cell, const char *text);
@@ -132,5 +135,7 @@ enum derived_count {
 };
 uint64_t sums_count(const struct sums *sums, int count);
 enum style verdict_style(enum verdict verdict);
+/* NULL unless it is listed. */
+const struct line *line_with_id(const struct snapshot *snapshot, uint64_t id);
 /* As the listed lines know it; or NULL. */
 const char *thread_name_in(const struct snapshot *snapshot, uint32_t tid);

@@ -5,10 +5,7 @@
 
 static const struct line *opened_line(const struct scene *scene)
 {
-    array_each (line, &scene->sheet.snapshot->lines)
-        if (line->id == scene->opened_line)
-            return line;
-    return NULL;
+    return line_with_id(scene->sheet.snapshot, scene->opened_line);
 }
 
 static void fill_rows(const struct scene *scene, struct table *table)
@@ -26,9 +23,7 @@ static void fill_above(const struct scene *scene, int height, struct page *page)
 
 static void fill_empty(const struct scene *scene, struct page *page)
 {
-    page_line(page, STYLE_PLAIN, "");
-    page_paragraph(page, STYLE_HEADING, "  ",
-                   "This line is not among the shared ones now. Go back for the list.");
+    page_notice(page, STYLE_HEADING, LINE_HAS_GONE);
     page_situation(page, scene->sheet.snapshot);
 }
 

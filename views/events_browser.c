@@ -46,13 +46,11 @@ static void fill_below(const struct scene *scene, const struct row *selected, in
     (void)height;
     const struct catalog_entry *entry = selected->item;
     page_rule(page, entry->spec);
-    const char *const lines[][2] = {{"  ", entry->description},
-                                    {"  Not available: ", entry->lack},
-                                    {"  Stands for ", entry->encoding},
-                                    {"  Known from ", entry->source}};
-    slice_each (line, lines, COUNT_OF(lines))
-        if ((*line)[1])
-            page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
+    const struct led_text texts[] = {{"  ", entry->description},
+                                     {"  Not available: ", entry->lack},
+                                     {"  Stands for ", entry->encoding},
+                                     {"  Known from ", entry->source}};
+    page_paragraphs(page, texts, COUNT_OF(texts));
 }
 
 static bool act(struct scene *scene, const struct row *selected, enum action action)

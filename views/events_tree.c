@@ -42,14 +42,14 @@ struct event_row event_row_of(const struct row *row)
                               &attr_fields[(uint16_t)row->id]};
 }
 
-static bool is_zero(const struct attr_field *field, const struct event_report *report)
+bool field_is_zero(const struct attr_field *field, const struct event_report *report)
 {
     bool tells_the_event = field == attr_fields || field_config(field) == 0;
     return !tells_the_event && !field_value(field, &report->granted) &&
            !field_value(field, &report->requested);
 }
 
-static bool has_changed(const struct attr_field *field, const struct event_report *report)
+bool field_has_changed(const struct attr_field *field, const struct event_report *report)
 {
     return report->has_request &&
            field_value(field, &report->requested) != field_value(field, &report->granted);
@@ -72,8 +72,8 @@ static void describe_event(struct cell *cell, const struct event_report *report)
     cell->style = report->state == EVENT_REFUSED || report->lost ? STYLE_ALERT : STYLE_PLAIN;
 }
 
-static void append_field_with_terms(char *buffer, size_t size, const struct attr_field *field,
-                                    const struct event_request *request)
+void append_field_with_terms(char *buffer, size_t size, const struct attr_field *field,
+                             const struct event_request *request)
 {
     char terms[256] = "";
     if (field == attr_fields)
@@ -118,7 +118,7 @@ FILL(value)
     }
     if (place.kind == ROW_FIELD) {
         append_field_with_terms(text, sizeof(text), place.field, &report->granted);
-        style = has_changed(place.field, report) ? STYLE_NOTE : style;
+        style = field_has_changed(place.field, report) ? STYLE_NOTE : style;
     } else if (place.kind == ROW_ZEROES) {
         append_text(text, sizeof(text), "0");
     } else if (place.kind == ROW_ATTEMPT) {
@@ -142,13 +142,13 @@ FILL(requested)
     struct event_row place = event_row_of(row);
     const struct event_report *report = row->item;
     char text[sizeof(cell->buffer)] = "";
-    if (place.kind == ROW_FIELD && has_changed(place.field, report))
+    if (place.kind == ROW_FIELD && field_has_changed(place.field, report))
         append_field(text, sizeof(text), place.field, &report->requested);
     else if (place.kind == ROW_FIELD && report->has_request && report->state != EVENT_PLANNED)
         append_text(text, sizeof(text), "the same");
     if (*text)
         set_formatted(cell, "%s", text);
-    cell->style = *text && has_changed(place.field, report) ? STYLE_NOTE : STYLE_FAINT;
+    cell->style = *text && field_has_changed(place.field, report) ? STYLE_NOTE : STYLE_FAINT;
 }
 
 /* clang-format off */
@@ -169,11 +169,11 @@ static void add_event(struct table *table, const struct event_report *report, ui
         return;
     bool shows_zeroes = id_list_has(&unfolding->with_zeroes, index);
     for (size_t field = 0; field < attr_field_count; field++)
-        if (!is_zero(&attr_fields[field], report))
+        if (!field_is_zero(&attr_fields[field], report))
             add_row(table, ROW_FIELD, index, field, report);
     add_row(table, ROW_ZEROES, index, 0, report);
     for (size_t field = 0; shows_zeroes && field < attr_field_count; field++)
-        if (is_zero(&attr_fields[field], report))
+        if (field_is_zero(&attr_fields[field], report))
             add_row(table, ROW_FIELD, index, field, report);
 }
 
@@ -201,115 +201,4 @@ void toggle_event_row(struct unfolding *unfolding, const struct row *row)
     struct id_list *list = place.kind == ROW_EVENT ? &unfolding->toggled : &unfolding->with_zeroes;
     if (place.kind == ROW_EVENT || place.kind == ROW_ZEROES)
         (id_list_has(list, place.index) ? id_list_remove : id_list_add)(list, place.index);
-}
-
-/* With blanks between the names of bits, so that a long list of them wraps. */
-static void page_value(struct page *page, const char *lead, char *text)
-{
-    for (char *bar = text; (bar = strchr(bar, '|'));)
-        *bar = ' ';
-    page_paragraph(page, STYLE_PLAIN, lead, text);
-}
-
-static void page_attr(struct page *page, const struct event_report *report)
-{
-    char text[4 * KIB] = "";
-    append_all_terms(text, sizeof(text), &report->granted);
-    slice_each (field, attr_fields, attr_field_count) {
-        if (is_zero(field, report))
-            continue;
-        append_text(text, sizeof(text), "%s%s", *text ? ", " : "",
-                    field_name(field, &report->granted));
-        if (field->width > 1 || !field_value(field, &report->granted)) {
-            append_text(text, sizeof(text), "=");
-            append_field(text, sizeof(text), field, &report->granted);
-        }
-    }
-    page_value(page, "  ", text);
-}
-
-static void page_event(struct page *page, const struct event_results *results,
-                       const struct event_report *report)
-{
-    char text[KIB] = "", cpus[64] = "";
-    if (report->granted.cpus)
-        id_list_format(report->granted.cpus, cpus, sizeof(cpus));
-    append_text(text, sizeof(text), *cpus ? "%s on CPUs %s" : "%s", report->granted.name, cpus);
-    page_rule(page, text);
-    if (*results->reason.message)
-        page_paragraph(page, STYLE_NOTE, "  ", results->reason.message);
-
-    text[0] = '\0';
-    slice_each (field, attr_fields, attr_field_count)
-        if (has_changed(field, report))
-            append_text(text, sizeof(text), "%s%s",
-                        *text ? ", " : "Not as requested: ", field_name(field, &report->granted));
-    if (*text)
-        page_paragraph(page, STYLE_NOTE, "  ", text);
-    page_attr(page, report);
-}
-
-static void page_field(struct page *page, const struct attr_field *field,
-                       const struct event_report *report)
-{
-    char granted[KIB] = "", requested[KIB] = "";
-    append_field_with_terms(granted, sizeof(granted), field, &report->granted);
-    append_field_with_terms(requested, sizeof(requested), field, &report->requested);
-    page_rule(page, field_name(field, &report->granted));
-    page_paragraph(page, STYLE_PLAIN, "  ", field->explanation);
-    bool was_opened = report->state != EVENT_PLANNED && report->state != EVENT_REFUSED;
-    if (report->has_request)
-        page_value(page, "  Requested  ", requested);
-    if (was_opened || has_changed(field, report))
-        page_value(page, was_opened ? "  Granted    " : "  Last tried ", granted);
-}
-
-static void page_metric(struct page *page, const struct metric_report *metric)
-{
-    page_rule(page, metric->name);
-    const char *const lines[][2] = {{"  ", metric->description},
-                                    {"  n/a because ", *metric->lack ? metric->lack : NULL},
-                                    {"  Expression  ", metric->expression},
-                                    {"  Threshold   ", metric->threshold},
-                                    {"  Groups      ", metric->groups}};
-    slice_each (line, lines, COUNT_OF(lines))
-        if ((*line)[1])
-            page_paragraph(page, STYLE_PLAIN, (*line)[0], (*line)[1]);
-}
-
-static const char *explain_heading(struct event_row place)
-{
-    if (place.kind == ROW_ZEROES)
-        return "Opening this row lists them, each with what it means.";
-    if (place.index == ROW_EVENT)
-        return "The recording has more events than are listed here; `linescope attrs` prints all.";
-    return place.index == ROW_METRIC
-               ? "Counted while this view is open, or all along with -M. `lately` is the last "
-                 "second, and ! marks a value past its threshold."
-               : "Each call of perf_event_open while the attrs were settled. The target's threads "
-                 "and CPUs then got what was granted.";
-}
-
-void page_event_row(struct page *page, const struct event_results *results, const struct row *row)
-{
-    struct event_row place = event_row_of(row);
-    const struct attempt *attempt = row->item;
-    char text[KIB] = "";
-    if (place.kind == ROW_EVENT) {
-        page_event(page, results, row->item);
-    } else if (place.kind == ROW_FIELD) {
-        page_field(page, place.field, row->item);
-    } else if (place.kind == ROW_METRIC) {
-        page_metric(page, row->item);
-    } else if (place.kind == ROW_ATTEMPT) {
-        append_attempt(text, sizeof(text), attempt);
-        if (attempt->cause)
-            append_text(text, sizeof(text), " (errno %d: %s)", attempt->cause,
-                        strerror(attempt->cause));
-        page_rule(page, attempt->event);
-        page_paragraph(page, STYLE_PLAIN, "  ", text);
-    } else {
-        page_rule(page, place.kind == ROW_HEADING ? row->item : "Fields that are 0");
-        page_paragraph(page, STYLE_PLAIN, "  ", explain_heading(place));
-    }
 }

@@ -18,6 +18,12 @@ struct event_row event_row_of(const struct row *row);
 void fill_event_tree(const struct event_results *results, const struct unfolding *unfolding,
                      struct table *table);
 void toggle_event_row(struct unfolding *unfolding, const struct row *row);
+
+/* Both as requested and as granted; but those that say which event it is never count as zero. */
+bool field_is_zero(const struct attr_field *field, const struct event_report *report);
+bool field_has_changed(const struct attr_field *field, const struct event_report *report);
+void append_field_with_terms(char *buffer, size_t size, const struct attr_field *field,
+                             const struct event_request *request);
 /* Explains the selected row. */
 void page_event_row(struct page *page, const struct event_results *results, const struct row *row);
 

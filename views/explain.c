@@ -176,9 +176,8 @@ void page_notes(struct page *page, const struct snapshot *snapshot)
 void page_situation(struct page *page, const struct snapshot *snapshot)
 {
     if (snapshot->finding) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(page, snapshot->phase == PHASE_FAILED ? STYLE_NOTE : STYLE_HEADING, "  ",
-                       snapshot->finding);
+        page_notice(page, snapshot->phase == PHASE_FAILED ? STYLE_NOTE : STYLE_HEADING,
+                    snapshot->finding);
     }
     if (snapshot->next_step)
         page_paragraph(page, STYLE_PLAIN, "  ", snapshot->next_step);

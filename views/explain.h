@@ -4,6 +4,8 @@
 #include "engine/snapshot.h"
 #include "views/page.h"
 
+#define LINE_HAS_GONE "This line is not among the shared ones now. Go back for the list."
+
 /* These three give texts to free. */
 char *line_heading(const struct snapshot *snapshot, const struct line *line);
 char *line_explanation(const struct snapshot *snapshot, const struct line *line);

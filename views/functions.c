@@ -96,10 +96,8 @@ static void fill_rows(const struct scene *scene, struct table *table)
 static void fill_empty(const struct scene *scene, struct page *page)
 {
     if (scene->sheet.snapshot->lines.count) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(
-            page, STYLE_HEADING, "  ",
-            "No read of a shared line was seen to wait. The Pareto view shows the writes.");
+        page_notice(page, STYLE_HEADING,
+                    "No read of a shared line was seen to wait. The Pareto view shows the writes.");
     }
     page_situation(page, scene->sheet.snapshot);
 }

@@ -6,9 +6,6 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#define ACTION_TEXT(constant, name, hint, help) {name, hint, help},
-const struct action_text action_texts[ACTION_COUNT] = {ACTIONS(ACTION_TEXT)};
-
 enum { FUNCTION_KEYS = 12 };
 
 static const struct {
@@ -43,14 +40,6 @@ static const struct {
     {"Insert", -KEY_IC},
     {"S-Tab", -KEY_BTAB},
 };
-
-bool action_named(const char *name, enum action *action)
-{
-    for (*action = 0; *action < ACTION_COUNT; (*action)++)
-        if (strcasecmp(action_texts[*action].name, name) == 0)
-            return true;
-    return false;
-}
 
 void keymap_deinit(struct keymap *keymap)
 {
@@ -109,9 +98,8 @@ void keymap_describe(const struct keymap *keymap, const struct view *view, enum 
 {
     buffer[0] = '\0';
     array_each (binding, keymap) {
-        bool applies = (!binding->view || binding->view == view) && binding->action == action &&
-                       keymap_action(keymap, view, binding->key) == action;
-        if (!applies || !limit)
+        if (!limit || binding->action != action || (binding->view && binding->view != view) ||
+            keymap_action(keymap, view, binding->key) != action)
             continue;
         append_text(buffer, size, "%s", *buffer ? " " : "");
         key_describe(binding->key, buffer, size);

@@ -12,10 +12,7 @@ enum use { READS, WRITES };
 
 static const struct line *laid_out_line(const struct scene *scene)
 {
-    array_each (line, &scene->sheet.snapshot->lines)
-        if (line->id == scene->query.focus.laid_out_line)
-            return line;
-    return NULL;
+    return line_with_id(scene->sheet.snapshot, scene->query.focus.laid_out_line);
 }
 
 static bool is_ready(const struct scene *scene)
@@ -229,7 +226,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
             add_boundary(&boundaries, part->address + part->size - 1, part);
     }
     if (!table->selection_is_held && first_on_line < table->rows.count)
-        start_table_at(table, first_on_line, scene);
+        table_start_at(table, first_on_line, scene->height);
     table_sort(table, &scene->sheet, &table->rows);
 }
 
@@ -257,11 +254,7 @@ static void fill_above(const struct scene *scene, int height, struct page *page)
 
 static void fill_empty(const struct scene *scene, struct page *page)
 {
-    page_line(page, STYLE_PLAIN, "");
-    page_paragraph(page, STYLE_PLAIN, "  ",
-                   laid_out_line(scene)
-                       ? "Reading the types..."
-                       : "This line is not among the shared ones now. Go back for the list.");
+    page_notice(page, STYLE_PLAIN, laid_out_line(scene) ? "Reading the types..." : LINE_HAS_GONE);
 }
 
 static void leave(struct scene *scene)

@@ -34,10 +34,8 @@ FILL(part_of_line)
 FILL(mean_latency)
 {
     uint64_t loads = row->usage->sums.latencies[argument].loads;
-    if (loads && sheet->snapshot->has_latencies) {
-        cell->kind = CELL_MEAN;
-        cell->real = (double)row->usage->sums.latencies[argument].cycles / (double)loads;
-    }
+    if (loads && sheet->snapshot->has_latencies)
+        set_mean(cell, (double)row->usage->sums.latencies[argument].cycles / (double)loads);
 }
 
 static const struct id_list *id_set(const struct usage *usage, enum id_set which)

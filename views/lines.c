@@ -1,3 +1,4 @@
+/* The shared lines, worst first, and the story of the selected one. */
 #include "views/explain.h"
 #include "views/view.h"
 

@@ -23,8 +23,7 @@ static void fill_page(const struct scene *scene, struct page *page)
 {
     const char *at = scene->sheet.snapshot->command_output;
     if (!*at) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(page, STYLE_HEADING, "  ", "The command has written nothing.");
+        page_notice(page, STYLE_HEADING, "The command has written nothing.");
     }
     char *line = allocate(strlen(at) * TAB_WIDTH + 1, 1), *end = line;
     for (int width = 0; *at;) {

@@ -40,10 +40,7 @@ void page_append_repeated(struct page *page, enum style style, const char *text,
 
 void page_append_cell(struct page *page, enum style style, const char *text, int width)
 {
-    char *fitted = text_fit(text, width);
-    page_append_owned(page, style,
-                      format_text("%s%*s", fitted, MAX(width - text_width(fitted), 0), ""));
-    free(fitted);
+    page_append_owned(page, style, text_pad(text, width, ALIGN_LEFT));
 }
 
 /* Breaks at a blank if there is one, but not inside a `command` that fits on a line. */
@@ -73,6 +70,19 @@ void page_paragraph(struct page *page, enum style style, const char *lead, const
         page_append_owned(page, style, format_text("%.*s", (int)(end - at), at));
         at = end;
     }
+}
+
+void page_paragraphs(struct page *page, const struct led_text *entries, size_t count)
+{
+    slice_each (entry, entries, count)
+        if (entry->text)
+            page_paragraph(page, STYLE_PLAIN, entry->lead, entry->text);
+}
+
+void page_notice(struct page *page, enum style style, const char *text)
+{
+    page_line(page, STYLE_PLAIN, "");
+    page_paragraph(page, style, "  ", text);
 }
 
 void page_rule(struct page *page, const char *title)

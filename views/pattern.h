@@ -13,8 +13,7 @@ struct pattern {
 /* A leading ! negates. Letter case counts only if the text has a capital. */
 void pattern_set(struct pattern *pattern, const char *text);
 void pattern_deinit(struct pattern *pattern);
-/* False for one that is empty, wrong or too costly: such a one selects nothing and hides nothing.
- */
+/* False for one that is empty, wrong or too costly, which selects nothing and hides nothing. */
 bool pattern_works(const struct pattern *pattern);
 /* Why it does not work, or NULL. */
 const char *pattern_problem(const struct pattern *pattern);

@@ -60,10 +60,9 @@ static void fill_rows(const struct scene *scene, struct table *table)
 static void fill_empty(const struct scene *scene, struct page *page)
 {
     (void)scene;
-    page_line(page, STYLE_PLAIN, "");
-    page_paragraph(page, STYLE_HEADING, "  ",
-                   "No other process is running. Start one with `linescope -- COMMAND`, or try "
-                   "`linescope demo`.");
+    page_notice(page, STYLE_HEADING,
+                "No other process is running. Start one with `linescope -- COMMAND`, or try "
+                "`linescope demo`.");
 }
 
 static void open_row(struct scene *scene, const struct row *row)

@@ -104,11 +104,10 @@ static uint64_t add_instructions(const struct scene *scene, const struct annotat
         const char *source = continues             ? ""
                              : instruction->source ? instruction->source
                                                    : text_of_line(annotation, instruction->line);
-        char *fitted = text_fit(scrolled(scene, source + strspn(source, " ")), width),
-             *text = format_text("%s%*s %s", fitted, width - text_width(fitted), "",
-                                 scrolled(scene, instruction->text));
+        char *padded = text_pad(scrolled(scene, source + strspn(source, " ")), width, ALIGN_LEFT),
+             *text = format_text("%s %s", padded, scrolled(scene, instruction->text));
         add_row(table, id, &instruction->counts, continues ? 0 : instruction->line, text);
-        free(fitted);
+        free(padded);
         free(text);
         focus = instruction->is_focus ? id : focus;
         if (instruction->line == line_to_select(scene, annotation) &&
@@ -116,13 +115,6 @@ static uint64_t add_instructions(const struct scene *scene, const struct annotat
             on_line = id;
     }
     return on_line ? on_line : focus;
-}
-
-void start_table_at(struct table *table, size_t index, const struct scene *scene)
-{
-    table->selection_is_held = true;
-    table->selected_id = table->rows.items[index].id;
-    table->top = index - MIN(index, (size_t)scene->height / 3);
 }
 
 static void fill_rows(const struct scene *scene, struct table *table)
@@ -145,7 +137,7 @@ static void fill_rows(const struct scene *scene, struct table *table)
     size_t index = table->rows.count - 1;
     while (index && table->rows.items[index].id != start)
         index--;
-    start_table_at(table, index, scene);
+    table_start_at(table, index, scene->height);
 }
 
 static void write_title(char *title, size_t size, const struct code_name *code)

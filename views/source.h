@@ -23,10 +23,7 @@ struct source_pane {
 };
 
 struct scene;
-struct table;
 struct code_name;
 
 /* Opens the source view there, or says why it cannot. */
 void open_source(struct scene *scene, const struct code_name *code);
-/* Selects a row of a view that has just opened, and leaves some rows to see above it. */
-void start_table_at(struct table *table, size_t index, const struct scene *scene);

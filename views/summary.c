@@ -1,3 +1,4 @@
+/* The notes, the totals and the recorded machine. */
 #include "views/explain.h"
 #include "views/totals.h"
 #include "views/view.h"

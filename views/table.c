@@ -34,6 +34,13 @@ void table_select(struct table *table, size_t index)
     table_hold_order(table);
 }
 
+void table_start_at(struct table *table, size_t index, int screen_height)
+{
+    select_row(table, index);
+    table->selection_is_held = true;
+    table->top = index - MIN(index, (size_t)screen_height / 3);
+}
+
 void table_find_selection(struct table *table)
 {
     size_t index = table->selection_is_held ? table->selected : 0;

@@ -69,12 +69,13 @@ void table_sort_by(struct table *table, const struct column *column, bool is_inv
 const struct column *table_chosen_sort(const struct table *table);
 /* That, or else the column that this order follows; NULL if there is none. */
 const struct column *table_sort_column(const struct table *table);
-/* So that rows do not swap places under a moving selection, the second undoes sorting for a while.
- */
+/* So that rows do not swap under a moving selection, the second undoes sorting for a while. */
 void table_hold_order(struct table *table);
 void table_keep_order(struct table *table);
 
 void table_select(struct table *table, size_t index);
+/* The same in a view that has just opened; it leaves some rows to see above. */
+void table_start_at(struct table *table, size_t index, int screen_height);
 /* After the rows have been replaced. */
 void table_find_selection(struct table *table);
 const struct row *table_selected(const struct table *table);

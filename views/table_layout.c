@@ -74,16 +74,6 @@ void table_place_columns(struct table *table, const struct sheet *sheet, size_t 
     placement->count = kept ? kept : MIN(placement->count, 1);
 }
 
-static char *placed_text(const struct placed_column *placed, const char *text)
-{
-    char *fitted = text_fit(text, placed->width);
-    int padding = MAX(placed->width - text_width(fitted), 0);
-    char *padded = placed->is_number ? format_text("%*s%s", padding, "", fitted)
-                                     : format_text("%s%*s", fitted, padding, "");
-    free(fitted);
-    return padded;
-}
-
 static int gap_before(const struct placed_column *placed)
 {
     return GAP + (placed->is_number ? 0 : TEXT_GAP);
@@ -185,7 +175,8 @@ static void draw_cells(struct table *table, const struct sheet *sheet, const str
                                                         : glyphs()->ascending);
         else
             set_text(&cell, placed->column->title);
-        char *text = placed_text(placed, cell_text(&cell));
+        char *text =
+            text_pad(cell_text(&cell), placed->width, placed->is_number ? ALIGN_RIGHT : ALIGN_LEFT);
         /* In reverse, a bar would read as the room that it leaves. */
         bool keeps_style =
             placed->column->flags & DECORATION && theme_reverses(theme, STYLE_SELECTED);

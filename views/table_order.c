@@ -99,10 +99,20 @@ static int compare_ids(const void *left, const void *right)
                            ((const struct held_place *)right)->id);
 }
 
+static bool is_plain_list(const struct table *table)
+{
+    array_each (row, &table->rows)
+        if (row->banner || row->depth)
+            return false;
+    return table->rows.count && !table->keeps_order;
+}
+
 void table_hold_order(struct table *table)
 {
     table->held_order.count = 0;
     table->held_until = monotonic_now() + ORDER_HOLD;
+    if (!is_plain_list(table))
+        return;
     array_each (row, &table->rows)
         *array_push(&table->held_order) =
             (struct held_place){row->id, (size_t)(row - table->rows.items)};
@@ -127,9 +137,6 @@ static int compare_held(const void *left, const void *right, void *table)
 
 void table_keep_order(struct table *table)
 {
-    bool is_flat = !table->keeps_order && table->rows.count && table->held_order.count;
-    array_each (row, &table->rows)
-        is_flat &= !row->banner && !row->depth;
-    if (is_flat && monotonic_now() < table->held_until)
+    if (table->held_order.count && monotonic_now() < table->held_until && is_plain_list(table))
         qsort_r(table->rows.items, table->rows.count, ITEM_SIZE(&table->rows), compare_held, table);
 }

@@ -52,6 +52,16 @@ char *text_fit(const char *text, int width)
     return fitted;
 }
 
+char *text_pad(const char *text, int width, enum alignment alignment)
+{
+    char *fitted = text_fit(text, width);
+    int blanks = MAX(width - text_width(fitted), 0);
+    char *padded = alignment == ALIGN_RIGHT ? format_text("%*s%s", blanks, "", fitted)
+                                            : format_text("%s%*s", fitted, blanks, "");
+    free(fitted);
+    return padded;
+}
+
 static bool keeps_to_ascii;
 
 void glyphs_keep_to_ascii(bool keeps)

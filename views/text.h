@@ -11,6 +11,10 @@ int text_width(const char *text);
 /* The text made printable and, if wider than `width`, cut with an ellipsis; to free. */
 char *text_fit(const char *text, int width);
 
+enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
+/* The same, and padded to `width`. */
+char *text_pad(const char *text, int width, enum alignment alignment);
+
 struct glyphs {
     const char *ellipsis, *selected, *ascending, *descending, *more, *rule, *untouched, *branch;
     const char *eighths[8]; /* from one eighth of a cell wide to full */

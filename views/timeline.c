@@ -166,10 +166,7 @@ static void add_whole_run(struct page *page, const struct timeline *whole,
 
 static const struct line *chosen_line(const struct scene *scene)
 {
-    array_each (line, &scene->sheet.snapshot->lines)
-        if (scene->timeline.has_line && line->id == scene->timeline.line_id)
-            return line;
-    return NULL;
+    return line_with_id(scene->sheet.snapshot, scene->timeline.line_id);
 }
 
 static void add_reading(struct page *page, const struct scene *scene, struct buckets chosen)
@@ -203,8 +200,7 @@ static void fill_page(const struct scene *scene, struct page *page)
     const struct timeline *timeline = &snapshot->timeline;
     const struct line *line = chosen_line(scene);
     if (!has_timeline(scene)) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(page, STYLE_HEADING, "  ", "There are no samples to lay out over time.");
+        page_notice(page, STYLE_HEADING, "There are no samples to lay out over time.");
         page_situation(page, snapshot);
         return;
     }
@@ -271,9 +267,9 @@ static bool act_anywhere(struct scene *scene, const struct row *selected, enum a
     const struct line *line = selected && selected->line ? selected->line
                               : snapshot->lines.count    ? snapshot->lines.items
                                                          : NULL;
-    pane->has_line = line;
     pane->line_id = line ? line->id : 0;
-    pane->cursor = pane->has_mark = 0;
+    pane->cursor = 0;
+    pane->has_mark = false;
     scene->view_to_open = &timeline_view;
     return true;
 }

@@ -17,12 +17,16 @@ FILL(shared_count)
     set_count(cell, sums_count(&sheet->snapshot->totals.shared, argument));
 }
 
-FILL(shared_sum)
+FILL(shared_accesses)
 {
     const uint64_t *counts = sheet->snapshot->totals.shared.counts;
-    set_count(cell, argument == COUNT_SAMPLES
-                        ? counts[COUNT_LOADS] + counts[COUNT_STORES]
-                        : counts[COUNT_BLOCKED_BY_DATA] + counts[COUNT_BLOCKED_BY_ADDRESS]);
+    set_count(cell, counts[COUNT_LOADS] + counts[COUNT_STORES]);
+}
+
+FILL(shared_blocked)
+{
+    const uint64_t *counts = sheet->snapshot->totals.shared.counts;
+    set_count(cell, counts[COUNT_BLOCKED_BY_DATA] + counts[COUNT_BLOCKED_BY_ADDRESS]);
 }
 
 /* What perf calls merged records. */
@@ -111,7 +115,7 @@ static const struct column trace_list[] = {
 
 static const struct column shared_list[] = {
     {"shared_lines",            "Lines",                   other,        SHARED_LINES,           IF_HARDWARE, 0},
-    {"shared_accesses",         "Loads and stores",        shared_sum,   COUNT_SAMPLES,          IF_HARDWARE, 0},
+    {"shared_accesses",         "Loads and stores",        shared_accesses, 0,                   IF_HARDWARE, 0},
     {"shared_loads",            "Loads",                   shared_count, COUNT_LOADS,            IF_HARDWARE, 0},
     {"shared_load_fill_buffer", "Loads from fill buffer",  shared_count, COUNT_LOAD_FILL_BUFFER, IF_HARDWARE, 0},
     {"shared_load_l1",          "Loads from L1",           shared_count, COUNT_LOAD_L1,          IF_HARDWARE, 0},
@@ -119,7 +123,7 @@ static const struct column shared_list[] = {
     {"shared_llc_hits",         "Loads from LLC, with HITM", shared_count, SUM_LLC_HITS,         IF_HARDWARE, 0},
     {"shared_peer",             "Loads from a peer",       shared_count, SUM_PEER,               IF_HARDWARE, 0},
     {"shared_locked",           "Locked",                  shared_count, COUNT_LOCKED,           IF_HARDWARE, 0},
-    {"shared_blocked",          "Blocked",                 shared_sum,   COUNT_BLOCKED_BY_DATA,  IF_HARDWARE, 0},
+    {"shared_blocked",          "Blocked",                 shared_blocked, 0,                    IF_HARDWARE, 0},
     {"shared_stores",           "Stores",                  shared_count, COUNT_STORES,           IF_HARDWARE, 0},
     {"shared_store_l1_hit",     "Stores that hit L1",      shared_count, COUNT_STORE_L1_HIT,     IF_HARDWARE, 0},
     {"shared_store_no_level",   "Stores without level",    shared_count, COUNT_STORE_NO_LEVEL,   IF_HARDWARE, 0},

@@ -80,8 +80,7 @@ struct view {
     void (*fill_below)(const struct scene *scene, const struct row *selected, int height,
                        struct page *page);
     void (*open_row)(struct scene *scene, const struct row *row);
-    /* Comes before the table's and the workbench's handling; false to pass. `selected` may be NULL.
-     */
+    /* Comes before the table and the workbench; false to pass. `selected` may be NULL. */
     bool (*act)(struct scene *scene, const struct row *selected, enum action action);
     /* The same, for actions that open or feed this view from whichever view is shown. */
     bool (*act_anywhere)(struct scene *scene, const struct row *selected, enum action action);

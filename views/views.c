@@ -1,3 +1,4 @@
+/* The list of views, and filling, drawing and driving any of them. */
 #include "views/view.h"
 
 #include "views/explain.h"
@@ -64,8 +65,7 @@ void view_page_init(struct page *page, const struct view *view, const struct vie
     if (view->fill_page)
         page_filter(page, &state->filter);
     if (!page->line_count && pattern_works(&state->filter)) {
-        page_line(page, STYLE_PLAIN, "");
-        page_paragraph(page, STYLE_HEADING, "  ", "Nothing here matches the filter.");
+        page_notice(page, STYLE_HEADING, "Nothing here matches the filter.");
     }
 }
 

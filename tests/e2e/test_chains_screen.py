@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from chains import Program, source_text
+from chains import CLOCK, USER_MARK, Program, source_text
+from perfdata import CODE, Event, Recording
 from support import LINESCOPE
 from terminal import Terminal, wait_until
 
@@ -128,3 +129,23 @@ def test_narrowing_on_the_screen_applies_to_both_recordings(folder):
         terminal.wait_for("old old 250 samples", "new old 250 samples", "No significant change")
         terminal.command("time all")
         terminal.wait_for("old old 1000 samples", "new old 1000 samples", without=["100%)"])
+
+
+def test_a_chain_past_those_that_unfold_together_unfolds_by_key(tmp_path):
+    made = Recording([Event(**CLOCK)]).process()
+    for number in range(45):
+        made.sample(chain=[USER_MARK, *range(CODE + 0x10 * number + 1, CODE + 0x10 * number + 121)])
+    with Terminal([LINESCOPE, made.write(tmp_path / "data")]) as terminal:
+        terminal.press("3")
+        terminal.wait_for("45 call chains")
+        terminal.press("E", "End", "+", "Down")
+        wait_until(lambda: re.fullmatch(r"▸ +server\+0x\w+", terminal.selected()), terminal.screen)
+
+
+def test_the_summary_tells_of_forgotten_chains(tmp_path):
+    made = Recording([Event(**CLOCK)]).process()
+    for first in range(1, 510_000, 125):
+        made.sample(chain=[USER_MARK, *range(first, first + 125)])
+    with Terminal([LINESCOPE, made.write(tmp_path / "data")]) as terminal:
+        terminal.press("7")
+        terminal.wait_for("rare chains with 4001 samples in all were forgotten")

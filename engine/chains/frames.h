@@ -4,7 +4,7 @@
 #include "engine/symbols/machine.h"
 
 /* The kernel's default limit, and twice the branches that any hardware keeps. */
-enum { MAX_CHAIN_DEPTH = 127, MAX_STREAM_BRANCHES = 128 };
+enum { MAX_CHAIN_DEPTH = PERF_MAX_STACK_DEPTH, MAX_STREAM_BRANCHES = 128 };
 
 struct frame {
     uint64_t address;

@@ -12,8 +12,7 @@ struct hashes {
 
 static void hash_lines(const char *text, struct hashes *lines)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    text += starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    text += byte_order_mark_size(text);
     while (*text) {
         uint64_t *hash = array_push(lines);
         for (; *text && *text != '\n'; text++)

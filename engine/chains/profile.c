@@ -116,7 +116,7 @@ static uint64_t offset_key(enum chain_kind kind, struct place place)
         return kind == CHAINS_CALL ? 0 : place.offset;
     uint64_t offset = place.offset - (object->kind == OBJECT_KERNEL ? object->anchor_address : 0);
     if (object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_MODULE)
-        offset &= kind == CHAINS_CALL && strcmp(object->path, "[vdso]") == 0 ? 0 : PAGE_OFFSET_MASK;
+        offset &= kind == CHAINS_CALL && object_is_vdso(object) ? 0 : PAGE_OFFSET_MASK;
     return hash_mix(hash_text(object_label(object)), offset);
 }
 

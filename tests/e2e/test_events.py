@@ -93,7 +93,7 @@ def counts_of_events(pid):
                 continue
             if (fd := libc.syscall(PIDFD_GETFD, pidfd, int(path.name), 0)) < 0:
                 pytest.skip(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
-            counts.append(os.read(fd, 8))
+            counts.append(os.read(fd, 16))
             os.close(fd)
     os.close(pidfd)
     return counts

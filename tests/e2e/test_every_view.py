@@ -11,10 +11,11 @@ from support import LINESCOPE
 from terminal import Terminal, mouse_report
 
 # How to get there from Lines, and what it then shows of the full recording.
-VIEWS = [("", "false sharing"), ("2", "Cum"), ("3", "push < pop"), ("4", "samples, 0 lost"),
+VIEWS = [("", "false sharing"), ("2", "Cum"), ("3", "push < advance < pop"), ("4", "samples, 0 lost"),
          ("5", "written by"), ("6", "daddr"), ("7", "Totals"), ("\r", "Lines › Detail"),
          ("a", "queue.head++"), ("l", "Written by"), ("T", "All listed lines"), ("?", "Move up"),
-         ("z", "Narrow to"), ("v", "[x]"), ("4B", "cpu-clock"), ("4e\r", "sample_type")]
+         ("z", "Narrow to"), ("v", "[x]"), ("4B", "cpu-clock"),
+         ("4e\025cpu-clock\r", "sample_type")]
 # None of these leaves the view for a tab, or changes which samples count.
 KEYS = [*"jjjkgG \r\r<>I+ECcUa", "\033[C", "\033[D", "\033[5~", "/e\r", "n", "\\!e\r", "\\\025\r",
         *(mouse_report(0, column, row) for column in (3, 30) for row in (3, 4, 12))]

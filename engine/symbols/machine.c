@@ -134,6 +134,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
     }
     machine->mapping_count += parent->process->mappings.count;
     child->mappings_known = parent->process->mappings_known;
+    array_reserve(&child->mappings, parent->process->mappings.count);
     array_each (mapping, &parent->process->mappings) {
         struct mapping *copy = array_push(&child->mappings);
         *copy = *mapping;
@@ -210,7 +211,9 @@ static void apply_mmap(struct machine *machine, const struct record *record)
     if (machine->mapping_count >= MAX_MAPPINGS)
         return;
     if (is_untracked) {
-        mapping.flags = MAP_PRIVATE;
+        /* Without their paths, these could be taken for other memory. */
+        if (!file_id_is_known(&mapping.file) || starts_with(map->path, "/SYSV"))
+            mapping.flags = MAP_PRIVATE;
     } else if (map->protection & PROT_EXEC) {
         mapping.object->mapped_by = record->pid;
         mapping.object->mapped_start = mapping.start;

@@ -1,5 +1,7 @@
 #include "engine/symbols/object.h"
 
+#include "engine/symbols/guarded_file.h"
+
 #include <sys/mman.h>
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -62,27 +64,37 @@ static struct path_entry *entry_for_path(struct objects *objects, const char *pa
     return path ? map_intern(&objects->by_path, &path, NULL) : NULL;
 }
 
-static enum object_use use_of(const struct mmap_record *map)
+static enum object_use use_of(const struct mmap_record *map, uint32_t maker)
 {
     if (map->protection & PROT_EXEC)
-        return USE_CODE;
+        return maker ? USE_GENERATED_CODE : USE_CODE;
     return map->flags & MAP_SHARED ? USE_SHARED_DATA : USE_PRIVATE_DATA;
+}
+
+/* A server may make such memory for each request, and only its name is of use. */
+static bool has_no_file(const struct mmap_record *map, enum object_kind kind)
+{
+    return kind == OBJECT_ANONYMOUS || (use_of(map, 0) == USE_SHARED_DATA &&
+                                        length_without_deleted(map->path) < strlen(map->path));
 }
 
 /* `maker` is the process that generates the code, or 0. */
 static struct object *intern(struct objects *objects, const struct mmap_record *map,
                              enum object_kind kind, uint32_t maker)
 {
-    size_t *count = &objects->counts[use_of(map)];
+    size_t *count = &objects->counts[use_of(map, maker)];
     bool has_room =
         *count < MAX_OBJECTS_OF_A_USE && objects->names.size < (size_t)2 * MAX_NAME_BYTES;
     struct path_entry *named =
         entry_for_path(objects, kind == OBJECT_KERNEL ? KERNEL_PATH : map->path, has_room);
     if (!named)
         return &objects->untracked;
-    const struct identity_entry wanted = {
+    struct identity_entry wanted = {
         .key = {named->key, map->major, map->minor, map->inode, map->generation,
                 hash_bytes(&map->build_id, sizeof(map->build_id)), maker}};
+    if (has_no_file(map, kind))
+        wanted = (struct identity_entry){
+            .key = {.path = named->key, .build_id_hash = wanted.key.build_id_hash, .maker = maker}};
     if (!has_room && !map_find(&objects->by_identity, &wanted.key))
         return &objects->untracked;
     struct identity_entry *entry = map_intern(&objects->by_identity, &wanted.key, NULL);
@@ -96,10 +108,7 @@ static struct object *intern(struct objects *objects, const struct mmap_record *
                 hash_bytes(&wanted.key.major, sizeof(wanted.key) - sizeof(wanted.key.path))),
             .kind = kind,
             .is_generated = maker,
-            .major = map->major,
-            .minor = map->minor,
-            .inode = map->inode,
-            .generation = map->generation,
+            .inode = wanted.key.inode,
             .build_id = map->build_id.size ? map->build_id : named->build_id,
         };
         if (kind == OBJECT_KERNEL) {

@@ -10,8 +10,7 @@ struct object {
     uint64_t identity; /* a hash of what its mapping said */
     enum object_kind kind;
     bool is_generated; /* anonymous code of one process, such as a JIT compiler's */
-    uint32_t major, minor;
-    uint64_t inode, generation;
+    uint64_t inode;    /* 0 for memory without a file, where one object stands for all of a name */
     struct build_id build_id;
     /* The newest executable mapping, through which /proc reaches a live target's copy. */
     uint32_t mapped_by;
@@ -20,11 +19,6 @@ struct object {
     const char *anchor_symbol;
     uint64_t anchor_address;
 };
-
-static inline bool object_has_inode(const struct object *object)
-{
-    return object->inode || object->major || object->minor;
-}
 
 /* Never 0. Equal in two recordings only for the same build of the same file. */
 uint64_t object_id(const struct object *object);
@@ -40,7 +34,7 @@ struct place {
     uint64_t offset;
 };
 
-enum object_use { USE_PRIVATE_DATA, USE_SHARED_DATA, USE_CODE, OBJECT_USES };
+enum object_use { USE_PRIVATE_DATA, USE_SHARED_DATA, USE_CODE, USE_GENERATED_CODE, OBJECT_USES };
 
 /* Objects and names keep their addresses until deinit. */
 struct objects {

@@ -1,7 +1,7 @@
 #include "engine/symbols/resolver.h"
 
 #include "engine/symbols/demangle.h"
-#include "engine/system.h"
+#include "engine/symbols/known_names.h"
 
 #define MAX_ENDLESS_MEMORY (128 * MIB)
 enum { MAX_CACHED_TRACES = 65536, MEMORY_PER_TEXT = 64 };
@@ -42,36 +42,6 @@ void resolver_list_notes(const struct resolver *resolver, struct notes *notes)
                   "To bound memory, no more members of variables or functions of generated code "
                   "are named: their names have reached %zu MiB.",
                   MAX_ENDLESS_MEMORY / MIB);
-}
-
-static struct name name_from_list(struct resolver *resolver, const struct request *request)
-{
-    enum { SYMBOL, SYMBOL_OFFSET, FUNCTION, SOURCE_FILE, SOURCE_LINE, FIELD_COUNT };
-    struct interner *texts = &resolver->texts;
-    char *label = format_text("%s\t%jx\t", base_name(request->at.owner.copy.path),
-                              (uintmax_t)request->at.place.offset);
-    const char *found = labelled_value(resolver->shelf.options->known_names, label);
-    free(label);
-    struct name name = {.is_answered = true};
-    if (!found)
-        return name;
-
-    char *line = format_text("%.*s", (int)strcspn(found, "\n"), found), *rest = line;
-    const char *fields[FIELD_COUNT];
-    slice_each (field, fields, FIELD_COUNT)
-        *field = rest ? strsep(&rest, "\t") : "";
-    name.symbol = intern_text(texts, fields[SYMBOL]);
-    name.symbol_offset = strtoull(fields[SYMBOL_OFFSET], NULL, 10);
-    if (*fields[SOURCE_FILE])
-        name.lines =
-            source_lines_of_one(fields[SOURCE_FILE], (int)strtol(fields[SOURCE_LINE], NULL, 10),
-                                fields[FUNCTION], texts);
-    /* A data row has the member's path for a function, and its declaration for a source. */
-    if (request->kind == NAME_GLOBAL_FIELD && *fields[FUNCTION])
-        name.field = field_from_text(name.symbol, fields[FUNCTION],
-                                     name.lines ? name.lines->items->text : NULL, texts);
-    free(line);
-    return name;
 }
 
 /* Without an image if no file names the place. */
@@ -208,7 +178,8 @@ static struct name find_name(struct resolver *resolver, const struct request *re
     else if (request->kind == NAME_NEARBY_FIELD)
         name.field = field_nearby(request->field, bytes.offset, (uint16_t)bytes.size, texts);
     else if (resolver->shelf.options->known_names)
-        name = name_from_list(resolver, request);
+        name = known_name(resolver->shelf.options->known_names, request->at.owner.copy.path,
+                          request->at.place.offset, request->kind, texts);
     else if (request->at.owner.copy.is_generated)
         name = name_generated_code(resolver, &request->at);
     else if (request->kind == NAME_ACCESSED_FIELD)

@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine/decode/generated.h"
+#include "engine/decode/x86.h"
 
-enum { AX, BX, CX, DX, SI, DI, BP, SP, FLAGS = 9, ZERO_FLAG = 0x40 };
-enum { START = 0x400000, UPDATE = ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED };
+enum { ZERO_FLAG = 0x40, START = 0x400000, UPDATE = ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED };
 
 /* Register n holds 0x1000 * (n + 1). The sample's address lies between `ran` and `rest`. */
 static struct accesses decode(const char *code, size_t size, size_t offset, uint64_t flags,
@@ -12,7 +12,7 @@ static struct accesses decode(const char *code, size_t size, size_t offset, uint
     struct registers registers = {.known = 0xff03ff};
     for (size_t number = 0; number < MAX_REGISTERS; number++)
         registers.values[number] = 0x1000 * (number + 1);
-    registers.values[FLAGS] = flags;
+    registers.values[X86_FLAGS] = flags;
 
     struct function_code function;
     struct block block;

@@ -3,6 +3,7 @@
 
 #if defined(__x86_64__)
 
+#include "engine/decode/x86.h"
 #include "engine/record/procfs.h"
 #include "engine/symbols/binary.h"
 #include "engine/system.h"
@@ -16,7 +17,7 @@
 #define OWN_FRAME __attribute__((noinline))
 #define STACK_COPY_SIZE (32 * KIB)
 enum { MAX_SHOTS = 3000, DAMAGE_ROUNDS = 200, TRAP_FLAG = 0x100, PAGE = 4096 };
-enum { PERF_BP = 6, PERF_SP = 7, PERF_IP = 8, REGISTER_MASK = 0xff01ff, REGISTER_COUNT = 17 };
+enum { REGISTER_MASK = 0xff01ff, REGISTER_COUNT = 17 };
 
 struct shot {
     uint64_t registers[REGISTER_COUNT];
@@ -55,7 +56,7 @@ __attribute__((no_sanitize("address"))) static void take_shot(int number, siginf
     struct shot *shot = &shots[shot_count++];
     for (size_t at = 0; at < REGISTER_COUNT; at++)
         shot->registers[at] = (uint64_t)registers[in_perf_order[at]];
-    size_t depth = (uintptr_t)__libc_stack_end - shot->registers[PERF_SP];
+    size_t depth = (uintptr_t)__libc_stack_end - shot->registers[X86_SP];
     const volatile uint8_t *stack = (const uint8_t *)__libc_stack_end - depth;
     shot->size = MIN(depth, STACK_COPY_SIZE);
     for (size_t at = 0; at < shot->size; at++)
@@ -93,7 +94,7 @@ static struct mapping *mapping_at(uint64_t address)
 static struct sample sample_of(const struct shot *shot)
 {
     return (struct sample){.event = &event,
-                           .ip = shot->registers[PERF_IP],
+                           .ip = shot->registers[X86_IP],
                            .registers = {(const uint8_t *)shot->registers, REGISTER_COUNT, false},
                            .stack = cursor_over(shot->stack, shot->size, false)};
 }
@@ -128,7 +129,7 @@ static struct unwound assert_complete(const struct shot *shot)
     struct unwound chain = unwind(sample_of(shot));
     assert_false(chain.cut);
     assert_int_equal(chain.words[0], PERF_CONTEXT_USER);
-    assert_int_equal(chain.words[1], shot->registers[PERF_IP]);
+    assert_int_equal(chain.words[1], shot->registers[X86_IP]);
     assert_true(chain.count >= 2 + outer_count);
     assert_memory_equal(chain.words + chain.count - outer_count, outer_frames,
                         outer_count * sizeof(uint64_t));
@@ -230,7 +231,7 @@ TEST(a_deep_chain_is_cut_and_keeps_its_kernel_part)
     sample_each_step(descend_far);
     const struct shot *deepest = shots;
     slice_each (shot, shots, shot_count)
-        if (shot->registers[PERF_SP] < deepest->registers[PERF_SP])
+        if (shot->registers[X86_SP] < deepest->registers[X86_SP])
             deepest = shot;
     struct sample sample = sample_of(deepest);
     struct unwound chain = unwind(sample);
@@ -284,17 +285,17 @@ TEST(generated_code_is_left_by_frame_pointers_that_check_out)
     assert_true(page != MAP_FAILED);
     sample_each_step((void (*)(void))memcpy(page, code, sizeof(code)));
     struct shot *shot = shots;
-    while (shot->registers[PERF_IP] != (uintptr_t)page + 4)
+    while (shot->registers[X86_IP] != (uintptr_t)page + 4)
         shot++;
     assert_int_equal(assert_complete(shot).count, 3 + outer_count);
 
-    uint64_t record = shot->registers[PERF_BP], not_code = (uintptr_t)shots;
+    uint64_t record = shot->registers[X86_BP], not_code = (uintptr_t)shots;
     const uint64_t wrong[] = {0, record - 16, record + 4, record + shot->size};
     slice_each (pointer, wrong, COUNT_OF(wrong)) {
-        shot->registers[PERF_BP] = *pointer;
+        shot->registers[X86_BP] = *pointer;
         assert_cut_at_once(sample_of(shot));
     }
-    shot->registers[PERF_BP] = record;
+    shot->registers[X86_BP] = record;
     memcpy(shot->stack + 8, &not_code, sizeof(not_code));
     assert_cut_at_once(sample_of(shot));
 
@@ -334,14 +335,14 @@ TEST(changed_mappings_count_at_once_and_descriptors_are_bounded)
     sample_each_step(sort_through_libc);
     use_saved_files();
     size_t before = open_descriptors();
-    uint64_t ip = shots->registers[PERF_IP];
+    uint64_t ip = shots->registers[X86_IP];
     for (uint64_t round = 1; round <= 300; round++) {
         map_over(ip, "/proc/self/exe", round);
         assert_complete(shots);
         assert_in_range(open_descriptors(), before, before + 128);
     }
     map_over(ip, "/nowhere", 0);
-    shots->registers[PERF_BP] = 0;
+    shots->registers[X86_BP] = 0;
     assert_cut_at_once(sample_of(shots));
 }
 
@@ -396,7 +397,7 @@ static void twin_erase(struct twin *twin, const char *name)
 TEST(a_table_needs_no_index_and_a_stub_no_table)
 {
     sample_each_step(sort_through_libc);
-    uint64_t own_code = shots->registers[PERF_IP];
+    uint64_t own_code = shots->registers[X86_IP];
     struct twin twin;
     twin_init(&twin, own_code);
     twin_erase(&twin, ".eh_frame_hdr");
@@ -407,10 +408,10 @@ TEST(a_table_needs_no_index_and_a_stub_no_table)
     map_over(own_code, twin.path, 2);
     size_t stubs_left = 0;
     slice_each (shot, shots, shot_count) {
-        uint64_t ip = shot->registers[PERF_IP];
+        uint64_t ip = shot->registers[X86_IP];
         if (mapping_at(ip) != mapping_at(own_code))
             continue;
-        shot->registers[PERF_BP] = 0;
+        shot->registers[X86_BP] = 0;
         struct unwound chain = unwind(sample_of(shot));
         if (chain.count > 2) {
             assert_int_equal(chain.words[2], load_u64(shot->stack, false));

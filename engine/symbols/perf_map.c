@@ -100,8 +100,8 @@ static void read_lines(struct perf_map *map, size_t size, size_t room)
     char *text = allocate(size + 1, 1), *line = text;
     ssize_t got = read_at(map->fd, text, size, map->read_size);
     const char *limit = text + MAX(got, 0);
-    if (!map->read_size && starts_with(text, "\xef\xbb\xbf"))
-        line += 3;
+    if (!map->read_size)
+        line += byte_order_mark_size(text);
     for (char *end; (end = memchr(line, '\n', (size_t)(limit - line))); line = end + 1) {
         *end = '\0';
         add_line(map, line, room);

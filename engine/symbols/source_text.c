@@ -114,7 +114,7 @@ static int keep_lines(struct source_text *kept, const char *text, int64_t centre
 {
     char *lines = allocate(2 * LINES_EACH_SIDE + 1, LONGEST_LINE + TAB_WIDTH), *end = lines;
     int number = 0;
-    for (text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0; *text;) {
+    for (text += byte_order_mark_size(text); *text;) {
         size_t length = strcspn(text, "\r\n");
         if (llabs(++number - centre) <= LINES_EACH_SIDE) {
             end = copy_line(end, text, length);

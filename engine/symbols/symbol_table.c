@@ -98,9 +98,7 @@ bool symbol_table_init_kallsyms(struct symbol_table *table, const char *path, st
     if (!table->kallsyms_text)
         return fail_errno(error, "cannot read %s", path);
 
-    char *rest = table->kallsyms_text;
-    if (starts_with(rest, "\xef\xbb\xbf"))
-        rest += 3;
+    char *rest = table->kallsyms_text + byte_order_mark_size(table->kallsyms_text);
     for (char *line; (line = strsep(&rest, "\r\n"));) {
         char *field, *state;
         uint64_t address = strtoull(line, &field, 16);

@@ -17,8 +17,8 @@ VIEWS = [("", "false sharing"), ("2", "Cum"), ("3", "push < advance < pop"), ("4
          ("z", "Narrow to"), ("v", "[x]"), ("4B", "cpu-clock"),
          ("4e\025cpu-clock\r", "sample_type")]
 # None of these leaves the view for a tab, or changes which samples count.
-KEYS = [*"jjjkgG \r\r<>I+ECcUa", "\033[C", "\033[D", "\033[5~", "/e\r", "n", "\\!e\r", "\\\025\r",
-        *(mouse_report(0, column, row) for column in (3, 30) for row in (3, 4, 12))]
+KEYS = [*"jjjkgG \r\r<>I+ECcUa", "\033[C", "\033[D", "\033[5~", "/e\r", "n", "\\!e\r",
+        "\\\025\r", *(mouse_report(0, column, row) for column in (3, 30) for row in (3, 4, 12))]
 BACK_TO_LINES = "\007:reset\r:coalesce iaddr\r1\\\025\r:sort default\rg"
 
 

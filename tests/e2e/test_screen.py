@@ -174,14 +174,14 @@ def test_colours_go_through_named_styles(replay):
     wait_until(lambda: re.search(r"\x1b\[32m(\x1b\[\d+m)*false", replay.screen(True)), str)
 
 
-@pytest.mark.parametrize("line, cause", [
-    ("frobnicate", "'frobnicate' is not a command"), ("bind generic <Nope> quit", "is not a key"),
-    ("color bar puce default", "'puce' is not a colour"), ("tid x", "not a list of numbers"),
-    ("last soon", "not a time above zero"), ("save /no/such/folder/x", "Not saved"),
-])
-def test_bad_command_names_its_cause(replay, line, cause):
-    replay.command(line)
-    replay.wait_for(cause, "false sharing")
+def test_bad_command_names_its_cause(replay):
+    for line, cause in [
+            ("frobnicate", "'frobnicate' is not a command"), ("tid x", "not a list of numbers"),
+            ("bind generic <Nope> quit", "is not a key"), ("save /no/such/folder/x", "Not saved"),
+            ("color bar puce default", "'puce' is not a colour"),
+            ("last soon", "not a time above zero")]:
+        replay.command(line)
+        replay.wait_for(cause, "false sharing")
 
 
 def test_resize_lays_out_again_even_at_the_prompt(replay):

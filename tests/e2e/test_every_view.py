@@ -11,8 +11,8 @@ from support import LINESCOPE
 from terminal import Terminal, mouse_report
 
 # How to get there from Lines, and what it then shows of the full recording.
-VIEWS = [("", "false sharing"), ("2", "Cum"), ("3", "push < advance < pop"), ("4", "samples, 0 lost"),
-         ("5", "written by"), ("6", "daddr"), ("7", "Totals"), ("\r", "Lines › Detail"),
+VIEWS = [("", "false sharing"), ("2", "Cum"), ("3", "push < advance < pop"), ("5", "written by"),
+         ("4", "samples, 0 lost"), ("6", "daddr"), ("7", "Totals"), ("\r", "Lines › Detail"),
          ("a", "queue.head++"), ("l", "Written by"), ("T", "All listed lines"), ("?", "Move up"),
          ("z", "Narrow to"), ("v", "[x]"), ("4B", "cpu-clock"),
          ("4e\025cpu-clock\r", "sample_type")]

@@ -78,15 +78,18 @@ bool may_sample_at_all(struct error *error);
 /* Whether the kernel grants the events. Leaves any running capture alone. */
 bool capture_can_start(const struct capture_options *options, struct error *error);
 
-/* Never fails as such: the status tells. `options` must outlive the capture. */
+/* Never fails as such: the status tells. `options` and `path` must outlive the capture. */
 struct capture *capture_to_file(const struct capture_options *options, const char *path);
+/* Whether the kernel grants these events on the capture's target. The capture runs on. */
+bool capture_can_switch(struct capture *capture, const struct capture_options *options,
+                        struct error *error);
 /* Ends the capture and a command that still runs. `capture_finish` also waits for that. */
 void capture_stop(struct capture *capture);
 void capture_finish(struct capture *capture);
 void capture_destroy(struct capture *capture);
 /* Concentrates the watchpoints on the line at that address; a pid of 0 ends that. */
 void capture_watch(struct capture *capture, uint32_t pid, uint64_t address);
-/* When this returns from a pause, no breakpoint is armed until the pause ends. */
+/* When this returns from a pause, nothing that needs pacing is armed until the pause ends. */
 void capture_pause(struct capture *capture, bool paused);
 /* With metrics in the options, those are counted throughout. Call it where the catalog is used. */
 void capture_count_metrics(struct capture *capture, bool counts);

@@ -1,5 +1,6 @@
 #include "engine/doctor.h"
 
+#include "engine/pmu/cpu_id.h"
 #include "engine/pmu/kernel.h"
 #include "engine/pmu/pmu.h"
 #include "engine/pmu/self_test.h"

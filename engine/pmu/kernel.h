@@ -1,4 +1,4 @@
-/* The seam to the kernel's events: the one system call, sysfs and the CPU's id. */
+/* The seam to the kernel's events: the one system call, its settings and sysfs. */
 #pragma once
 
 #include "engine/support.h"
@@ -14,10 +14,8 @@ long paranoid_level(void);
 /* In samples per second. The kernel lowers it when its interrupts take too long. */
 long max_sample_rate(void);
 
-/* /sys, or SYSFS_PATH as in perf. */
-const char *sysfs_root(void);
 void read_online_cpus(struct id_list *cpus);
-/* A file under that root, without its final newline, to free; or NULL. */
+/* A file under /sys, or SYSFS_PATH as in perf, without its final newline, to free; or NULL. */
 char *sysfs_read(const char *path_format, ...) PRINTF_LIKE(1);
 
 struct names {
@@ -29,10 +27,3 @@ struct names {
 void names_add_matches(struct names *names, const char *folder, const char *pattern);
 void sysfs_list(struct names *names, const char *folder, const char *pattern);
 void names_deinit(struct names *names);
-
-/* As a mapfile has it, such as GenuineIntel-6-55-4; PERF_CPUID overrides it. Empty if unknown. */
-char *read_cpu_id(void);
-/* As perf.data has it, such as GenuineIntel,6,85,4. */
-char *recorded_cpu_id(const char *cpu_id);
-/* NULL if there is no sign of one. */
-char *read_hypervisor(void);

@@ -1,6 +1,6 @@
 #include "engine/pmu/memory_events.h"
 
-#include "engine/pmu/kernel.h"
+#include "engine/pmu/cpu_id.h"
 
 enum { LEAST_IBS_LATENCY = 128, MOST_IBS_LATENCY = 2048 };
 

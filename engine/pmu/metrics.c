@@ -13,7 +13,7 @@ enum { MAX_METRIC_DEPTH = 16, MAX_OPERANDS = 256, MAX_COUNTER_DESCRIPTORS = 1024
 /* One working out of the metrics. The first also finds the operands. */
 struct evaluation {
     struct metric_set *set;
-    enum { FINDS_OPERANDS, OVERALL, RECENT } mode;
+    enum evaluation_mode { FINDS_OPERANDS, OVERALL, RECENT } mode;
     struct outcome {
         enum { UNSEEN, UNDER_WAY, DONE } state;
         double value;
@@ -153,14 +153,15 @@ static double metric_value(struct evaluation *evaluation, const struct table_met
     return outcome->value;
 }
 
-static struct evaluation evaluation_of(struct metric_set *set, int mode)
+static struct evaluation evaluation_of(struct metric_set *set, enum evaluation_mode mode)
 {
     return (struct evaluation){
         set, mode, allocate(set->tables->metrics.count, sizeof(struct outcome)), .unit = NULL};
 }
 
-static bool lists_word(const char *list, const char *word, size_t length)
+static bool lists_word(const char *list, const char *word)
 {
+    size_t length = strlen(word);
     for (const char *at = list; at && *(at += strspn(at, ";, ")); at += strcspn(at, ";, "))
         if (strcspn(at, ";, ") == length && strncasecmp(at, word, length) == 0)
             return true;
@@ -187,8 +188,7 @@ static bool choose(struct metric_set *set, const char *word, struct error *error
     bool is_known = false;
     array_each (metric, &set->tables->metrics) {
         suggestion_offer(&suggestion, metric->name);
-        bool is_meant = strcasecmp(word, metric->name) == 0 ||
-                        lists_word(metric->groups, word, strlen(word)) ||
+        bool is_meant = strcasecmp(word, metric->name) == 0 || lists_word(metric->groups, word) ||
                         (strcasecmp(word, "all") == 0 && metric->is_built_in);
         is_known |= is_meant;
         array_each (chosen, &set->metrics)

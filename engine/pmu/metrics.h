@@ -23,8 +23,7 @@ struct metric_set {
     uint64_t started, read_at, window_started, window_length;
 };
 
-/* `names` lists metrics and groups; NULL for the built-in ones. Needs deinit after a failure too.
- */
+/* `names` lists metrics and groups; NULL for those built in. Needs deinit after a failure too. */
 bool metric_set_init(struct metric_set *set, struct catalog *catalog, const char *names,
                      struct error *error);
 void metric_set_deinit(struct metric_set *set);

@@ -1,5 +1,6 @@
 #include "engine/pmu/pmu.h"
 
+#include "engine/pmu/cpu_id.h"
 #include "engine/pmu/kernel.h"
 #include "engine/system.h"
 

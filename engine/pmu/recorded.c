@@ -94,24 +94,27 @@ static void notice_record(void *context, const struct record *record, uint64_t c
     *(bool *)context |= record->type == PERF_RECORD_SAMPLE;
 }
 
+static bool wait_and_pump(struct recording *recording, struct error *error)
+{
+    if (recording->pipe_fd >= 0)
+        doorbell_wait(-1, recording->pipe_fd, -1);
+    return recording_pump(recording, error);
+}
+
 /* In pipe mode the header is whole once a sample has come. */
 static bool read_to_first_sample(struct recording *recording, struct error *error)
 {
-    while (!recording->header_is_read) {
-        doorbell_wait(-1, recording->pipe_fd, recording->pipe_fd < 0 ? 0 : -1);
-        if (!recording_pump(recording, error))
+    while (!recording->header_is_read)
+        if (!wait_and_pump(recording, error))
             return false;
-    }
     struct reader reader;
     reader_init(&reader, recording, SMALL_ROUND_LIMIT, 0);
     bool is_whole = recording->info.is_complete, is_readable = true;
     while (!is_whole && is_readable) {
         enum read_result result = reader_deliver(&reader, notice_record, &is_whole);
         is_whole |= result == READ_END;
-        if (result == READ_WAIT && !is_whole) {
-            doorbell_wait(-1, recording->pipe_fd, recording->pipe_fd < 0 ? 0 : -1);
-            is_readable = recording_pump(recording, error);
-        }
+        if (result == READ_WAIT && !is_whole)
+            is_readable = wait_and_pump(recording, error);
     }
     reader_deinit(&reader);
     return is_readable;

@@ -19,7 +19,7 @@
 #define TRIAL_TIME (400 * MILLISECOND)
 enum { STEPS_PER_LOOK = 20000, RING_PAGES = 4 };
 
-struct probe {
+struct open_event {
     int fd;
     struct ring ring;
     struct recording_info layout;
@@ -27,7 +27,7 @@ struct probe {
 
 struct bench {
     enum trial_kind kind;
-    ARRAY(struct probe) probes;
+    ARRAY(struct open_event) events;
     volatile uint64_t watched;
     volatile uint8_t *memory;
     uint64_t position;
@@ -61,25 +61,25 @@ static bool proves(enum trial_kind kind, const struct record *record)
 }
 
 /* One that has given what the trial looks for, or NULL. */
-static const struct probe *look_for_proof(struct bench *bench)
+static const struct open_event *look_for_proof(struct bench *bench)
 {
-    const struct probe *proof = NULL;
-    array_each (probe, &bench->probes) {
+    const struct open_event *proof = NULL;
+    array_each (event, &bench->events) {
         struct order order = {0};
-        ring_drain(&probe->ring, &probe->layout, &order);
+        ring_drain(&event->ring, &event->layout, &order);
         order_release_all(&order);
         for (const uint8_t *bytes; (bytes = order_pop(&order));) {
             struct raw_record raw = raw_record_at(bytes, false);
             struct record record;
-            if (record_parse(&probe->layout, &raw, &record) && proves(bench->kind, &record))
-                proof = probe;
+            if (record_parse(&event->layout, &raw, &record) && proves(bench->kind, &record))
+                proof = event;
         }
         order_deinit(&order);
     }
     return proof;
 }
 
-static bool open_probes(struct bench *bench, const struct event_reports *reports, bool opens_cpus,
+static bool open_events(struct bench *bench, const struct event_reports *reports, bool opens_cpus,
                         struct refusal *refusal)
 {
     int leader = -1;
@@ -87,29 +87,29 @@ static bool open_probes(struct bench *bench, const struct event_reports *reports
         struct event_request request = report->granted;
         if (report->state != EVENT_OPEN)
             continue;
-        struct probe *probe = array_push(&bench->probes);
-        info_init(&probe->layout);
-        info_add_event(&probe->layout, &request.attr)->name = copy_text(request.name);
-        probe->fd =
+        struct open_event *event = array_push(&bench->events);
+        info_init(&event->layout);
+        info_add_event(&event->layout, &request.attr)->name = copy_text(request.name);
+        event->fd =
             event_open_in_group(&request.attr, opens_cpus ? -1 : 0,
                                 opens_cpus ? sched_getcpu() : -1, request.is_member ? leader : -1);
-        leader = request.is_member ? leader : probe->fd;
-        if (probe->fd < 0 || !ring_init(&probe->ring, probe->fd, RING_PAGES)) {
+        leader = request.is_member ? leader : event->fd;
+        if (event->fd < 0 || !ring_init(&event->ring, event->fd, RING_PAGES)) {
             *refusal = (struct refusal){REFUSED_OTHERWISE,
-                                        .command = probe->fd < 0 ? NULL : "ulimit -l 8192"};
+                                        .command = event->fd < 0 ? NULL : "ulimit -l 8192"};
             return fail_errno(&refusal->reason,
-                              probe->fd < 0 ? "%s does not open" : "%s gets no buffer",
+                              event->fd < 0 ? "%s does not open" : "%s gets no buffer",
                               request.name);
         }
     }
-    array_each (probe, &bench->probes)
-        ioctl(probe->fd, PERF_EVENT_IOC_ENABLE, 0);
+    array_each (event, &bench->events)
+        ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
     return true;
 }
 
 static void await_sample(struct bench *bench, struct trial *trial)
 {
-    const struct probe *proof = NULL;
+    const struct open_event *proof = NULL;
     /* A watchpoint reports at once or never. */
     uint64_t end = own_cpu_time() + (bench->kind == TRIAL_WATCHPOINTS ? 0 : TRIAL_TIME);
     do {
@@ -188,15 +188,15 @@ void run_trial(struct trial *trial, enum trial_kind kind, const struct event_opt
     if (choose(&bench, options, &choice, &trial->refusal) &&
         may_sample_or_explain(&trial->refusal) &&
         negotiate(&negotiation, &choice.requests, &reports, &trial->refusal) &&
-        open_probes(&bench, &reports, negotiation.opens_cpus, &trial->refusal))
+        open_events(&bench, &reports, negotiation.opens_cpus, &trial->refusal))
         await_sample(&bench, trial);
 
-    array_each (probe, &bench.probes) {
-        ring_deinit(&probe->ring);
-        close_if_open(&probe->fd);
-        info_deinit(&probe->layout);
+    array_each (event, &bench.events) {
+        ring_deinit(&event->ring);
+        close_if_open(&event->fd);
+        info_deinit(&event->layout);
     }
-    array_free(&bench.probes);
+    array_free(&bench.events);
     free((void *)bench.memory);
     array_free(&reports);
     event_choice_deinit(&choice);

@@ -208,8 +208,7 @@ static bool take_event(struct spec_parser *parser)
            spec_fail(parser, start, "this makes more than %d events", MAX_SPEC_EVENTS);
 }
 
-/* A group cannot span the PMUs of a hybrid CPU, so each gets its own. Other events join the first.
- */
+/* A group cannot span the PMUs of a hybrid CPU, so each gets one. Other events join the first. */
 static void form_groups(struct event_requests *requests, size_t first)
 {
     const struct id_list *first_cpus = NULL;

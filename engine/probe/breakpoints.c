@@ -1,7 +1,7 @@
 #include "engine/probe/breakpoints.h"
 
 #include "engine/decode/instruction.h"
-#include "engine/record/permission.h"
+#include "engine/pmu/kernel.h"
 #include "engine/record/ring.h"
 #include "engine/system.h"
 
@@ -166,13 +166,11 @@ uint64_t breakpoints_run(struct breakpoints *breakpoints, const struct probes *p
                          void (*on_hit)(void *context, struct record *hit), void *context)
 {
     struct armed_thread threads[MAX_PROBED_THREADS];
-
     size_t most_slots = 0;
     for (size_t index = 0; index < probes->count; index++) {
         const struct probe *probe = &probes->items[index];
         if (!open_thread(breakpoints, probes->trigger, probe, &threads[index]))
             note_refusal(breakpoints, probe);
-
         most_slots = MAX(most_slots, threads[index].count);
     }
     uint64_t armed =

@@ -1,5 +1,7 @@
 #include "engine/probe/prober.h"
 
+#include "engine/record/procfs.h"
+
 #include <time.h>
 
 #define ROUND_INTERVAL (10 * MILLISECOND)
@@ -88,6 +90,29 @@ static uint64_t pay(uint64_t paid, uint64_t now, uint64_t amount)
     return MAX(paid, now - MIN(now, SAVINGS)) + amount;
 }
 
+/* A plan can outlast a thread by any time, and a stranger may have got its id since. */
+static bool is_still_there(const struct machine *machine, const struct probe *probe)
+{
+    const struct thread *thread = map_find(&machine->threads, &(uint64_t){probe->tid});
+    if (!thread) /* its start may have gone unseen */
+        thread = map_find(&machine->threads, &(uint64_t){probe->pid});
+    return thread && !thread->exited && thread->pid == probe->pid &&
+           !thread_has_gone(probe->pid, probe->tid);
+}
+
+/* Gives the cost to the target. */
+static uint64_t run_probes(struct prober *prober, const struct probes *planned)
+{
+    struct probes probes = {.trigger = planned->trigger};
+    slice_each (probe, planned->items, planned->count)
+        if (is_still_there(prober->watcher.machine, probe))
+            probes.items[probes.count++] = *probe;
+    if (!probes.count)
+        return 0;
+    return breakpoints_run(&prober->breakpoints, &probes,
+                           probes.trigger == ON_EXECUTE ? add_execution : add_watch_hit, prober);
+}
+
 void prober_run_round(struct prober *prober)
 {
     uint64_t own_before = own_cpu_time();
@@ -97,11 +122,7 @@ void prober_run_round(struct prober *prober)
         prefers_doubts ? doubts_plan(&prober->doubts) : watcher_plan(&prober->watcher);
     if (!probes)
         probes = prefers_doubts ? watcher_plan(&prober->watcher) : doubts_plan(&prober->doubts);
-    uint64_t cost =
-        probes
-            ? breakpoints_run(&prober->breakpoints, probes,
-                              probes->trigger == ON_EXECUTE ? add_execution : add_watch_hit, prober)
-            : 0;
+    uint64_t cost = probes ? run_probes(prober, probes) : 0;
 
     uint64_t now = monotonic_now();
     prober->cost += cost;

@@ -1,5 +1,4 @@
-/* Chooses which words to watch in which threads, to find the users of a line that are never
- * sampled. */
+/* Chooses which words to watch in which threads, to find a line's users that no sample shows. */
 #pragma once
 
 #include "engine/decode/access.h"

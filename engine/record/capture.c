@@ -21,9 +21,7 @@ static void take_over(struct capture *capture, struct capture *old)
     old->hands_over = true;
     capture_finish(old);
     capture->status.command_terminated = old->status.command_terminated;
-    capture->launch = old->launch;
-    capture->launch.target = &capture->options->target;
-    old->launch = (struct launch){.gate = -1, .output_fd = -1, .status = -1};
+    launch_take_over(&capture->launch, &capture->options->target, &old->launch);
     capture->roster = old->roster;
     old->roster = (struct roster){0};
     put_bytes(&capture->output, old->output.items, old->output.count);
@@ -42,9 +40,19 @@ static bool find_target(struct capture *capture, struct error *error)
            roster_init(&capture->roster, &options->target, (uint32_t)capture->launch.pid, error);
 }
 
-/* Gives the state to go on in. Nothing is written until sampling and the command have started. */
-static enum capture_state start(struct capture *capture, const char *path)
+static bool open_events(struct sampler *sampler, const struct roster *roster, struct error *error)
 {
+    while (!sampler_open(sampler, error) || !roster_attach_all(roster, sampler, error))
+        if (!sampler_give_way(sampler))
+            return false;
+    *error = (struct error){0};
+    return true;
+}
+
+/* Gives the state to go on in. Nothing is written until sampling and the command have started. */
+static enum capture_state start(struct capture *capture)
+{
+    const char *path = capture->sink.path;
     const struct capture_options *options = capture->options;
     struct capture_status *status = &capture->status;
     struct sampler *sampler = &capture->sampler;
@@ -57,14 +65,11 @@ static enum capture_state start(struct capture *capture, const char *path)
     status->started = monotonic_now();
     if (!sampler_prepare(sampler, roster_thread_count(&capture->roster), options, error))
         return CAPTURE_REFUSED;
-    /* Nothing paces them before the thread runs, but a command's first moments are not to be
-     * missed. */
+    /* Nothing paces them yet, but a command's first moments are not to be missed. */
     sampler->enabled =
         !sampler->lineup.has_unknown_rate || (options->target.command && !options->predecessor);
-    while (!sampler_open(sampler, error) || !roster_attach_all(&capture->roster, sampler, error))
-        if (!sampler_give_way(sampler))
-            return CAPTURE_REFUSED;
-    *error = (struct error){0};
+    if (!open_events(sampler, &capture->roster, error))
+        return CAPTURE_REFUSED;
     pacer_init(&capture->pacer, sampler_known_rate(sampler), monotonic_now());
     refiner_init(&capture->refiner, capture->info, options, &sampler->lineup, path != NULL,
                  status->started);
@@ -74,11 +79,8 @@ static enum capture_state start(struct capture *capture, const char *path)
         note_earlier_children(capture);
     }
     meter_update(&capture->meter, &capture->roster, &sampler->cpus);
-
-    if ((!options->predecessor && !launch_release(&capture->launch, error)) ||
-        (path && !writer_init(&capture->sink.writer, path, capture->info, error)))
-        return CAPTURE_FAILED;
-    return CAPTURE_RUNNING;
+    return options->predecessor || launch_release(&capture->launch, error) ? CAPTURE_RUNNING
+                                                                           : CAPTURE_FAILED;
 }
 
 bool capture_can_start(const struct capture_options *options, struct error *error)
@@ -88,6 +90,26 @@ bool capture_can_start(const struct capture_options *options, struct error *erro
     bool can_start = sampler_prepare(&sampler, 1, options, error);
     sampler_deinit(&sampler);
     return can_start;
+}
+
+bool capture_can_switch(struct capture *capture, const struct capture_options *options,
+                        struct error *error)
+{
+    struct roster roster;
+    struct error has_exited; /* a part of the target may have, which is no reason to refuse */
+    roster_init(&roster, &options->target, capture_status(capture).command_pid, &has_exited);
+    struct sampler sampler;
+    sampler_init(&sampler);
+    sampler.enabled = false;
+    sampler.is_rehearsal = true;
+
+    pthread_mutex_lock(&capture->probing); /* so that the debug registers are free */
+    bool is_granted = sampler_prepare(&sampler, roster_thread_count(&roster), options, error) &&
+                      open_events(&sampler, &roster, error);
+    sampler_deinit(&sampler);
+    pthread_mutex_unlock(&capture->probing);
+    roster_deinit(&roster);
+    return is_granted;
 }
 
 static struct capture *capture_create(const struct capture_options *options, const char *path,
@@ -109,9 +131,9 @@ static struct capture *capture_create(const struct capture_options *options, con
     for (char *const *word = options->own_arguments; word && *word; word++)
         *array_push(&capture->info->command_line) = copy_text(*word);
     sampler_init(&capture->sampler);
-    sink_init(&capture->sink, recording ? recording->spool : NULL, options->max_size);
+    sink_init(&capture->sink, recording ? recording->spool : NULL, path, options->max_size);
 
-    capture->status.state = start(capture, path);
+    capture->status.state = start(capture);
     if (capture->status.state == CAPTURE_RUNNING) {
         capture_publish(capture);
         capture->thread_runs =
@@ -188,7 +210,8 @@ void capture_pause(struct capture *capture, bool paused)
 {
     capture->pausing = false;
     (paused ? pthread_mutex_lock : pthread_mutex_unlock)(&capture->probing);
-    if (paused && capture->sampler.lineup.has_unknown_rate) {
+    if (paused) {
+        doorbell_wait(capture->paused, -1, 0); /* drops a late answer to an earlier pause */
         capture->pausing = true;
         doorbell_ring(capture->wake);
         doorbell_wait(capture->paused, capture->ended, MOST_MS_TO_PAUSE);
@@ -198,50 +221,4 @@ void capture_pause(struct capture *capture, bool paused)
 void capture_count_metrics(struct capture *capture, bool counts)
 {
     meter_want(&capture->meter, &capture->options->events, counts);
-}
-
-void capture_add_events(struct capture *capture, struct event_results *results)
-{
-    struct event_results live = {0};
-    pthread_mutex_lock(&capture->lock);
-    event_results_copy(&live, &capture->shown_events);
-    pthread_mutex_unlock(&capture->lock);
-    event_results_merge(results, &live);
-}
-
-int capture_end_fd(const struct capture *capture)
-{
-    return capture->ended;
-}
-
-struct capture_status capture_status(struct capture *capture)
-{
-    pthread_mutex_lock(&capture->lock);
-    struct capture_status status = capture->shown_status;
-    pthread_mutex_unlock(&capture->lock);
-    return status;
-}
-
-void capture_add_notes(struct capture *capture, struct notes *notes)
-{
-    pthread_mutex_lock(&capture->lock);
-    notes_add_all(notes, &capture->notes);
-    if (capture->shown_status.is_undersampled)
-        notes_add(notes,
-                  "Most of the target's CPU time gave no samples. Without sudo, none come from "
-                  "threads that live for less than %.1f ms, nor from a program that is setuid or "
-                  "unreadable. Run linescope with sudo.",
-                  1000.0 / capture->shown_status.rate);
-    pthread_mutex_unlock(&capture->lock);
-}
-
-char *capture_output(struct capture *capture)
-{
-    pthread_mutex_lock(&capture->lock);
-    char *text = allocate(capture->output.count + 1, 1), *end = text;
-    array_each (byte, &capture->output)
-        if (*byte)
-            *end++ = (char)*byte;
-    pthread_mutex_unlock(&capture->lock);
-    return text;
 }

@@ -6,43 +6,7 @@
 #define FLUSH_SIZE (64 * KIB)
 #define CENSUS_INTERVAL (200 * MILLISECOND)
 #define SECONDS_TO_FALL_BACK 0.5
-enum { HIT_STACK_SIZE = 1024, CENSUS_COST_RATIO = 100, SAMPLES_TO_MISS = 100, UNDERSAMPLING = 8 };
-
-void capture_publish(struct capture *capture)
-{
-    struct capture_status *status = &capture->status;
-    status->busy_cpus = capture->roster.busy_cpus;
-    status->user_cpus = capture->roster.user_cpus;
-    status->is_stopped = capture->roster.is_stopped;
-    status->command_pid =
-        status->state == CAPTURE_RUNNING ? (uint32_t)MAX(capture->launch.pid, 0) : 0;
-    status->samples = capture->refiner.samples + capture->refiner.watch_hits;
-    status->is_undersampled = capture->expected_samples > SAMPLES_TO_MISS &&
-                              (double)((capture->refiner.samples + capture->refiner.lost) *
-                                       UNDERSAMPLING) < capture->expected_samples &&
-                              status->state != CAPTURE_FILE_FULL;
-    status->lost = capture->refiner.lost;
-    struct prober *prober = &capture->refiner.prober;
-    status->watches = prober->works;
-    status->rate = lineup_timer_rate(&capture->sampler.lineup);
-    pthread_mutex_lock(&capture->lock);
-    prober->watcher.focus = capture->wanted_focus;
-    status->watched_pid = (uint32_t)capture->wanted_focus.pid;
-    status->watched_address = capture->wanted_focus.address;
-    capture->shown_status = *status;
-    notes_add_all(&capture->notes, &prober->breakpoints.notes);
-    notes_add_all(&capture->notes, &capture->own_notes);
-    notes_add_all(&capture->notes, &capture->sampler.notes);
-    notes_add_all(&capture->notes, &capture->sampler.lineup.notes);
-    event_results_copy(&capture->shown_events, &capture->sampler.lineup.results);
-    array_each (attempt, &capture->sampler.lineup.negotiation.attempts)
-        *array_push(&capture->shown_events.attempts) = *attempt;
-    array_each (metric, &capture->meter.reports)
-        *array_push(&capture->shown_events.metrics) = *metric;
-    notes_add_all(&capture->notes, &capture->refiner.decoder.notes);
-    launch_read_output(&capture->launch, &capture->output);
-    pthread_mutex_unlock(&capture->lock);
-}
+enum { HIT_STACK_SIZE = 1024, CENSUS_COST_RATIO = 100 };
 
 static void end_as(struct capture *capture, enum capture_state state)
 {
@@ -61,6 +25,37 @@ static void heed_sink(struct capture *capture)
     }
 }
 
+/* For a wait of unknown length, in which nothing would end a burst or take the toll. */
+static void wait_with_events_at_rest(struct capture *capture, void (*wait)(struct capture *))
+{
+    struct sampler *sampler = &capture->sampler;
+    bool rests =
+        sampler->enabled && (sampler->lineup.has_unknown_rate || pacer_duty(&capture->pacer) < 1);
+    uint64_t start = monotonic_now();
+    if (rests)
+        sampler_enable(sampler, false);
+    wait(capture);
+    if (rests) {
+        sampler_enable(sampler, true);
+        capture->rested += monotonic_now() - start;
+    }
+}
+
+static void write_refined(struct capture *capture)
+{
+    sink_flush(&capture->sink, &capture->refiner);
+}
+
+/* A pipe's reader may stall. */
+static void flush(struct capture *capture)
+{
+    if (capture->sink.writer.is_pipe && capture->refiner.out.count)
+        wait_with_events_at_rest(capture, write_refined);
+    else
+        write_refined(capture);
+    heed_sink(capture);
+}
+
 static void refine_ready_records(struct capture *capture)
 {
     for (const uint8_t *bytes; (bytes = order_pop(&capture->order));) {
@@ -77,10 +72,21 @@ static void refine_ready_records(struct capture *capture)
         if (is_about_sampling || roster_admits(&capture->roster, &record, &capture->sampler))
             refiner_add(&capture->refiner, &record);
         if (capture->refiner.out.count > FLUSH_SIZE)
-            sink_flush(&capture->sink, &capture->refiner);
+            flush(capture);
     }
-    sink_flush(&capture->sink, &capture->refiner);
-    heed_sink(capture);
+}
+
+static void drain(struct capture *capture)
+{
+    uint64_t now = monotonic_now();
+    sampler_drain(&capture->sampler, &capture->order);
+    order_end_round(&capture->order);
+    ring_layout_age(&capture->sampler.layout);
+    refine_ready_records(capture);
+    /* All that the drain before found is out now, so no hit up to then has to wait any more. */
+    refiner_release_hits(&capture->refiner, capture->drained_at);
+    capture->drained_at = now;
+    flush(capture);
 }
 
 static void start_prober(struct capture *capture)
@@ -95,6 +101,7 @@ static void detach(struct capture *capture)
     sampler_detach(&capture->sampler, &capture->order);
     order_release_all(&capture->order);
     refine_ready_records(capture);
+    flush(capture);
 }
 
 static void attach_again(struct capture *capture)
@@ -130,7 +137,8 @@ static void take_toll(struct capture *capture)
     struct sampler *sampler = &capture->sampler;
     sampler_drain(sampler, &capture->order);
     pacer_charge(&capture->pacer, sampler->toll,
-                 capture->roster.everyone ? (double)sampler->cpus.count : capture->roster.busy_cpus,
+                 capture->roster.everyone ? (double)sampler->cpus.count
+                                          : capture->roster.census.busy_cpus,
                  monotonic_now());
     sampler->toll = (struct toll){0};
     if (!capture->pacer.is_overdrawn)
@@ -145,14 +153,11 @@ static void take_toll(struct capture *capture)
             : "A longer period helps, but each hit of a breakpoint stops its thread.");
 }
 
-/* Nothing paces the events while linescope is stopped. */
 static void sit_out_pause(struct capture *capture)
 {
-    sampler_enable(&capture->sampler, false);
     doorbell_ring(capture->paused);
     pthread_mutex_lock(&capture->probing);
     pthread_mutex_unlock(&capture->probing);
-    sampler_enable(&capture->sampler, capture->pacer.sampling);
 }
 
 /* Gives the time of the next one, which keeps the cost low for targets with many threads. */
@@ -161,15 +166,17 @@ static uint64_t take_census(struct capture *capture)
     uint64_t start = monotonic_now();
     sampler_release_exited(&capture->sampler, &capture->order);
     roster_take_census(&capture->roster, &capture->sampler);
-    pacer_set_target(&capture->pacer, capture->roster.switch_rate,
-                     capture->roster.switch_counts.count);
+    const struct census *census = &capture->roster.census;
+    pacer_set_target(&capture->pacer, census->switch_rate, census->switch_counts.count);
     if (capture->sampler.lineup.has_uncounted_hits)
-        pacer_charge_system_time(
-            &capture->pacer, capture->roster.everyone ? UINT64_MAX : capture->roster.system_time,
-            monotonic_now());
+        pacer_charge_system_time(&capture->pacer,
+                                 capture->roster.everyone ? UINT64_MAX : census->system_time,
+                                 monotonic_now());
     uint64_t interval = MIN(start - capture->status.started + DRAIN_INTERVAL, CENSUS_INTERVAL);
+    double unsampled = MAX(census->user_cpus, 0.0) * (double)capture->rested;
     double sampled_seconds =
-        (double)capture->roster.user_time / SECOND * pacer_duty(&capture->pacer);
+        MAX((double)census->user_time - unsampled, 0.0) / SECOND * pacer_duty(&capture->pacer);
+    capture->rested = 0;
     if (!capture->options->events.cpus.count)
         capture->expected_samples += sampled_seconds * capture->status.rate;
     /* Nobody measures how busy the whole machine is; it is taken to be a quarter of one CPU. */
@@ -244,6 +251,8 @@ static void conclude(struct capture *capture)
     sampler_close(&capture->sampler, &capture->order);
     order_release_all(&capture->order);
     refine_ready_records(capture);
+    refiner_finish(&capture->refiner, capture->sampler.layout.lost);
+    flush(capture);
     sink_finish(&capture->sink);
     heed_sink(capture);
     if (!capture->hands_over)
@@ -251,25 +260,19 @@ static void conclude(struct capture *capture)
     keeper_finish(&capture->refiner.keeper, &capture->own_notes);
 }
 
-void capture_announce_end(struct capture *capture)
-{
-    capture_publish(capture);
-    if (capture->sink.spool)
-        spool_close(capture->sink.spool);
-    doorbell_ring(capture->ended);
-}
-
 void *capture_run(void *argument)
 {
     struct capture *capture = argument;
     uint64_t next_drain = 0, next_census = 0;
     bool takes_toll = capture->sampler.lineup.has_unknown_rate;
+    sink_open(&capture->sink, capture->info);
+    heed_sink(capture);
     start_prober(capture);
     if (!capture->sampler.enabled)
         sampler_enable(&capture->sampler, true);
     while (capture->status.state == CAPTURE_RUNNING) {
         if (capture->pausing)
-            sit_out_pause(capture);
+            wait_with_events_at_rest(capture, sit_out_pause);
         if (takes_toll)
             take_toll(capture);
         uint64_t now = monotonic_now();
@@ -279,10 +282,7 @@ void *capture_run(void *argument)
         if (now >= next_drain) {
             if (now >= next_census)
                 next_census = take_census(capture);
-            sampler_drain(&capture->sampler, &capture->order);
-            order_end_round(&capture->order);
-            ring_layout_age(&capture->sampler.layout);
-            refine_ready_records(capture);
+            drain(capture);
             meter_update(&capture->meter, &capture->roster, &capture->sampler.cpus);
             next_drain = now + DRAIN_INTERVAL;
         }

@@ -1,4 +1,4 @@
-/* The inside of a capture: capture.c sets it up and answers for it, and capture_loop.c runs it. */
+/* A capture's inside: capture.c sets it up, capture_loop.c runs it, capture_status.c shows it. */
 #pragma once
 
 #include "engine/record/launch.h"
@@ -19,6 +19,8 @@ struct capture {
     struct capture_status status;
     double expected_samples; /* of the timer, by the target's CPU time */
     double silent_time;      /* seconds of that time in which the memory events gave nothing */
+    uint64_t drained_at;
+    uint64_t rested;         /* nanoseconds since the last census, apart from the pacer's */
     uint64_t memory_samples; /* of any process */
     struct notes own_notes;
 

@@ -1,5 +1,6 @@
 #include "engine/record/host.h"
 
+#include "engine/pmu/cpu_id.h"
 #include "engine/pmu/kernel.h"
 #include "engine/pmu/pmu.h"
 #include "engine/system.h"
@@ -17,13 +18,12 @@ static struct id_list list_in(char *text)
 
 static void describe_nodes(struct recording_info *info)
 {
-    struct id_list nodes = list_in(read_text_file("%s/devices/system/node/online", sysfs_root()));
+    struct id_list nodes = list_in(sysfs_read("devices/system/node/online"));
     array_each (node, &nodes) {
-        char *memory = read_text_file("%s/devices/system/node/node%u/meminfo", sysfs_root(), *node);
+        char *memory = sysfs_read("devices/system/node/node%u/meminfo", *node);
         const char *total = memory ? labelled_value(strstr(memory, "MemTotal"), "MemTotal") : NULL;
-        info_add_node(
-            info, *node, total ? strtoull(total, NULL, 10) : 0,
-            list_in(read_text_file("%s/devices/system/node/node%u/cpulist", sysfs_root(), *node)));
+        info_add_node(info, *node, total ? strtoull(total, NULL, 10) : 0,
+                      list_in(sysfs_read("devices/system/node/node%u/cpulist", *node)));
         free(memory);
     }
     /* A kernel without NUMA lists none, but perf c2c refuses a file without any. */
@@ -62,8 +62,8 @@ void host_describe(struct recording_info *info, struct catalog *catalog)
     read_online_cpus(&cpus);
     info->cpus_online = (uint32_t)cpus.count;
     array_each (cpu, &cpus) {
-        struct id_list siblings = list_in(read_text_file(
-            "%s/devices/system/cpu/cpu%u/topology/thread_siblings_list", sysfs_root(), *cpu));
+        struct id_list siblings =
+            list_in(sysfs_read("devices/system/cpu/cpu%u/topology/thread_siblings_list", *cpu));
         info_set_smt_siblings(info, &siblings);
         array_free(&siblings);
         info->cpus_available = *cpu + 1;

@@ -14,7 +14,8 @@ enum {
     EXIT_NOT_RUN = 127,
     SIGNALLED_BASE = 128,
     OWN_EXIT_WAIT_MS = 100,
-    TERMINATION_WAIT_MS = 2000
+    TERMINATION_WAIT_MS = 2000,
+    POLL_MS = 5,
 };
 
 static void redirect(const struct target *target, int terminal)
@@ -57,17 +58,25 @@ static bool open_terminal(struct launch *launch, int *terminal)
     return true;
 }
 
+static struct launch idle_launch(const struct target *target)
+{
+    return (struct launch){.target = target, .gate = -1, .output_fd = -1, .status = -1};
+}
+
 bool launch_init(struct launch *launch, const struct target *target, struct error *error)
 {
-    *launch = (struct launch){.target = target, .gate = -1, .output_fd = -1, .status = -1};
+    *launch = idle_launch(target);
     if (!target->command)
         return true;
 
     int gates[2] = {-1, -1}, terminal = -1;
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gates) == 0 &&
                  (target->output != OUTPUT_KEPT || open_terminal(launch, &terminal));
+    /* While SIGCHLD is ignored, the kernel throws the command's status away. */
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     pid_t pid = ready ? fork() : -1;
     if (pid == 0) {
+        signal(SIGCHLD, inherited);
         close(gates[0]);
         run_child(target, gates[1], terminal);
     }
@@ -76,6 +85,13 @@ bool launch_init(struct launch *launch, const struct target *target, struct erro
     close_if_open(&gates[1]);
     close_if_open(&terminal);
     return pid > 0 || fail_errno(error, "Cannot start %s", target->command[0]);
+}
+
+void launch_take_over(struct launch *launch, const struct target *target, struct launch *old)
+{
+    *launch = *old;
+    launch->target = target;
+    *old = idle_launch(old->target);
 }
 
 bool launch_release(struct launch *launch, struct error *error)
@@ -103,9 +119,9 @@ bool launch_has_ended(struct launch *launch)
 static bool ends_within(struct launch *launch, int milliseconds)
 {
     struct buffer dropped = {0};
-    for (; milliseconds > 0 && !launch_has_ended(launch); milliseconds -= 5) {
+    for (; milliseconds > 0 && !launch_has_ended(launch); milliseconds -= POLL_MS) {
         launch_read_output(launch, &dropped); /* it must not block on a full terminal */
-        usleep(5000);
+        usleep(POLL_MS * 1000);
     }
     array_free(&dropped);
     return launch_has_ended(launch);

@@ -13,9 +13,10 @@ struct launch {
     int status;    /* as a shell gives it; -1 until it ends */
 };
 
-/* With OUTPUT_KEPT the command gets SIGTERM when the calling thread ends, so call it on the first.
- */
+/* Call it on the main thread: with OUTPUT_KEPT, the command gets SIGTERM when its caller ends. */
 bool launch_init(struct launch *launch, const struct target *target, struct error *error);
+/* In place of launch_init; leaves `old` without a command. */
+void launch_take_over(struct launch *launch, const struct target *target, struct launch *old);
 /* Ends a command that still runs. */
 void launch_deinit(struct launch *launch);
 bool launch_release(struct launch *launch, struct error *error);

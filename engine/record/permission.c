@@ -6,11 +6,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-static bool try_clock(int tid, int cpu)
+static bool try_clock(int tid, int cpu, uint64_t read_format)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
                                    .size = PERF_ATTR_SIZE_VER0,
                                    .config = PERF_COUNT_SW_CPU_CLOCK,
+                                   .read_format = read_format,
                                    .disabled = 1,
                                    .exclude_kernel = 1,
                                    .exclude_hv = 1};
@@ -22,7 +23,7 @@ static bool try_clock(int tid, int cpu)
 
 bool may_sample_or_explain(struct refusal *refusal)
 {
-    if (try_clock(0, -1))
+    if (try_clock(0, -1, 0))
         return true;
     int cause = errno;
     long level = paranoid_level();
@@ -65,12 +66,17 @@ bool may_sample_at_all(struct error *error)
 
 bool may_sample_cpu(uint32_t cpu, struct error *error)
 {
-    return try_clock(-1, (int)cpu) ||
+    return try_clock(-1, (int)cpu, 0) ||
            fail(error,
                 "Sampling all processes is refused: kernel.perf_event_paranoid is %ld. Run "
                 "linescope with sudo, allow it with `sudo sysctl kernel.perf_event_paranoid=0`, or "
                 "attach to your own process with -p",
                 paranoid_level());
+}
+
+bool may_count_losses(void)
+{
+    return try_clock(0, -1, PERF_FORMAT_LOST);
 }
 
 void explain_process_refusal(uint32_t pid, struct error *error)

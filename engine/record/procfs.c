@@ -2,6 +2,8 @@
 
 #include "engine/system.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,6 +32,11 @@ bool procfs_summary(uint32_t pid, struct process_summary *summary)
     }
     free(text);
     return alive;
+}
+
+bool thread_has_gone(uint32_t pid, uint32_t tid)
+{
+    return tgkill((pid_t)pid, (pid_t)tid, 0) != 0 && errno == ESRCH;
 }
 
 bool procfs_threads(uint32_t pid, struct id_list *tids)

@@ -6,6 +6,8 @@
 
 /* Fills in what /proc/PID/stat has. Fails too when all of its threads have exited. */
 bool procfs_summary(uint32_t pid, struct process_summary *summary);
+/* Also true if the id now belongs to a thread of another process. */
+bool thread_has_gone(uint32_t pid, uint32_t tid);
 bool procfs_threads(uint32_t pid, struct id_list *tids);
 /* A number from /proc/PID/status, or -1. */
 long procfs_status_number(uint32_t pid, const char *label);

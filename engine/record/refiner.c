@@ -4,11 +4,9 @@
 #include "engine/record/procfs.h"
 #include "engine/symbols/image.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/mman.h>
 
-enum { MAX_SAMPLE_SOURCES = 65536, MAX_CHAINS_PER_SECOND = 8000, THREADS_TO_SWEEP = 4096 };
+enum { MAX_SAMPLE_SOURCES = 65536, MAX_CHAINS_PER_SECOND = 8000, TASKS_TO_SWEEP = 4096 };
 
 struct sample_source {
     struct {
@@ -58,13 +56,16 @@ void refiner_deinit(struct refiner *refiner)
     array_free(&refiner->waiting_hits);
 }
 
-static void release_hits(struct refiner *refiner, uint64_t until)
+void refiner_release_hits(struct refiner *refiner, uint64_t until)
 {
     struct buffer *hits = &refiner->waiting_hits;
     size_t size = 0;
-    while (size < hits->count &&
-           load_u64(hits->items + size + refiner->declared.watchpoints->layout.time, false) <=
-               until) {
+    while (size < hits->count) {
+        uint64_t time =
+            load_u64(hits->items + size + refiner->declared.watchpoints->layout.time, false);
+        if (time > until)
+            break;
+        refiner->time = MAX(refiner->time, time);
         size += raw_record_at(hits->items + size, false).size;
         refiner->watch_hits++;
     }
@@ -79,7 +80,7 @@ static void save_under(struct refiner *refiner, const struct event *live_event,
                        struct record *record)
 {
     refiner->time = record->time = MAX(refiner->time, record->time);
-    release_hits(refiner, record->time);
+    refiner_release_hits(refiner, record->time);
     record_write(&refiner->out, refiner->declared.events.items[live_event ? live_event->index : 0],
                  record);
 }
@@ -231,23 +232,37 @@ static void add_sample(struct refiner *refiner, struct record *record)
     refiner->samples++;
 }
 
-/* An exit goes unseen among lost records, and while the events are closed between bursts. */
-static void sweep_vanished_threads(struct refiner *refiner)
+static struct record exit_of(uint32_t pid, uint32_t tid)
 {
-    const struct map *threads = &refiner->machine.threads;
-    if (threads->count < MAX(2 * refiner->threads_after_sweep, (size_t)THREADS_TO_SWEEP))
+    return (struct record){.type = PERF_RECORD_EXIT, .pid = pid, .tid = tid, .parent = {pid, tid}};
+}
+
+static size_t task_count(const struct machine *machine)
+{
+    return machine->threads.count + machine->processes.count;
+}
+
+/* An exit goes unseen among lost records, and while the events are closed between bursts. */
+static void sweep_vanished_tasks(struct refiner *refiner)
+{
+    const struct machine *machine = &refiner->machine;
+    if (task_count(machine) < MAX(2 * refiner->tasks_after_sweep, (size_t)TASKS_TO_SWEEP))
         return;
     ARRAY(struct record) exits = {0};
-    map_each (struct thread, thread, threads) {
-        uint32_t pid = thread->pid, tid = (uint32_t)thread->key;
-        if (!thread->exited && tgkill((pid_t)pid, (pid_t)tid, 0) != 0 && errno == ESRCH)
-            *array_push(&exits) = (struct record){
-                .type = PERF_RECORD_EXIT, .pid = pid, .tid = tid, .parent = {pid, tid}};
+    map_each (struct thread, thread, &machine->threads)
+        if (!thread->exited && thread_has_gone(thread->pid, (uint32_t)thread->key))
+            *array_push(&exits) = exit_of(thread->pid, (uint32_t)thread->key);
+    /* A process may be known by a mapping or a sample alone. */
+    map_each (struct process_entry, entry, &machine->processes) {
+        uint32_t pid = entry->process->pid;
+        if (!entry->process->thread_count && !map_find(&machine->threads, &entry->key) &&
+            thread_has_gone(pid, pid))
+            *array_push(&exits) = exit_of(pid, pid);
     }
     array_each (record, &exits)
         apply_and_save(refiner, record);
     array_free(&exits);
-    refiner->threads_after_sweep = threads->count;
+    refiner->tasks_after_sweep = task_count(machine);
 }
 
 void refiner_add(struct refiner *refiner, struct record *record)
@@ -272,7 +287,15 @@ void refiner_add(struct refiner *refiner, struct record *record)
     default:
         break;
     }
-    sweep_vanished_threads(refiner);
+    sweep_vanished_tasks(refiner);
+}
+
+void refiner_finish(struct refiner *refiner, uint64_t lost)
+{
+    refiner_release_hits(refiner, UINT64_MAX);
+    if (lost > refiner->lost)
+        refiner_add(refiner,
+                    &(struct record){.type = PERF_RECORD_LOST, .lost.count = lost - refiner->lost});
 }
 
 void refiner_take_back(struct refiner *refiner, size_t offset)

@@ -1,5 +1,4 @@
-/* Turns the kernel's records into those that we save: decoded, in order, and under one id for each
- * event. */
+/* Turns the kernel's records into those that we save: decoded, in order, one id for each event. */
 #pragma once
 
 #include "engine/capture.h"
@@ -22,7 +21,7 @@ struct refiner {
     struct map sample_sources;
     struct buffer out, payload;
     struct buffer waiting_hits; /* they are ahead of the samples, which come late to be in order */
-    size_t threads_after_sweep;
+    size_t tasks_after_sweep;
     uint64_t time, unwinding_paid;
     double duty; /* the part of the time that samples stand for */
     uint64_t samples, watch_hits, lost;
@@ -36,6 +35,10 @@ void refiner_deinit(struct refiner *refiner);
 /* These append to `out`. */
 void refiner_add(struct refiner *refiner, struct record *record);
 void refiner_describe_process(struct refiner *refiner, uint32_t pid);
+/* The hits of watchpoints up to a time that the samples are known to have reached. */
+void refiner_release_hits(struct refiner *refiner, uint64_t until);
+/* `lost` is the kernel's own total, of which its records may have told only a part. */
+void refiner_finish(struct refiner *refiner, uint64_t lost);
 /* After a time without events: each process is looked up again at its next sample. */
 void refiner_expect_changes(struct refiner *refiner);
 /* The records of `out` from that offset on were not saved after all. */

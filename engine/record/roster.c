@@ -8,11 +8,6 @@
 
 enum { MAX_ATTACH_ROUNDS = 8 };
 
-struct counters {
-    uint64_t key;
-    uint64_t values[2];
-};
-
 static bool add_named_process(struct roster *roster, uint32_t id, struct error *error)
 {
     long pid = procfs_status_number(id, "Tgid"); /* the id may be a thread's */
@@ -31,9 +26,8 @@ static bool add_named_process(struct roster *roster, uint32_t id, struct error *
 bool roster_init(struct roster *roster, const struct target *target, uint32_t launched,
                  struct error *error)
 {
-    *roster = (struct roster){.own_pid = (uint32_t)getpid(), .busy_cpus = -1, .user_cpus = -1};
-    map_init_for(&roster->cpu_times, struct counters);
-    map_init_for(&roster->switch_counts, struct counters);
+    *roster = (struct roster){.own_pid = (uint32_t)getpid()};
+    census_init(&roster->census);
 
     if (target->pids.count) {
         snprintf(roster->title, sizeof(roster->title), "pid %u", target->pids.items[0]);
@@ -70,8 +64,7 @@ void roster_deinit(struct roster *roster)
     array_free(&roster->pids);
     array_free(&roster->departed);
     array_free(&roster->earlier_children);
-    map_deinit(&roster->cpu_times);
-    map_deinit(&roster->switch_counts);
+    census_deinit(&roster->census);
 }
 
 size_t roster_thread_count(const struct roster *roster)
@@ -103,6 +96,13 @@ static bool attach_process(uint32_t pid, struct sampler *sampler, struct error *
 static void note_unsampled(struct sampler *sampler, const struct error *error)
 {
     notes_add(&sampler->notes, "Part of the target is not sampled. %s.", error->message);
+}
+
+static void attach_unless_inherited(struct sampler *sampler, uint32_t pid, uint32_t tid)
+{
+    struct error error;
+    if (sampler->plan.layout == LAYOUT_PER_THREAD && !sampler_attach(sampler, pid, tid, &error))
+        note_unsampled(sampler, &error);
 }
 
 bool roster_attach_all(const struct roster *roster, struct sampler *sampler, struct error *error)
@@ -169,10 +169,7 @@ bool roster_admits(struct roster *roster, const struct record *record, struct sa
     }
     id_list_add(&roster->pids, record->pid);
     id_list_remove(&roster->departed, record->pid);
-    struct error error;
-    if (sampler->plan.layout == LAYOUT_PER_THREAD &&
-        !sampler_attach(sampler, record->pid, record->tid, &error))
-        note_unsampled(sampler, &error);
+    attach_unless_inherited(sampler, record->pid, record->tid);
     return true;
 }
 
@@ -188,53 +185,15 @@ static void follow_cgroup(struct roster *roster, struct sampler *sampler, struct
     }
 }
 
-/* Stores the counters in `now`, and turns them into their growth since `before`. */
-static void take_growth(const struct map *before, struct map *now, uint32_t id, uint64_t values[2])
-{
-    const struct counters *old = map_find(before, &(uint64_t){id});
-    struct counters *stored = map_intern(now, &(uint64_t){id}, NULL);
-    for (int index = 0; index < 2; index++) {
-        stored->values[index] = values[index];
-        values[index] -= old ? MIN(old->values[index], values[index]) : 0;
-    }
-}
-
-struct census {
-    struct map cpu_times, switch_counts;
-    uint64_t user_time, system_time, switches, most_switches;
-};
-
-static void count_switches(const struct roster *roster, uint32_t pid, struct sampler *sampler,
-                           struct census *census)
+static void visit_threads(const struct roster *roster, uint32_t pid, struct sampler *sampler,
+                          struct census *census)
 {
     struct id_list tids = {0};
     procfs_threads(pid, &tids);
-    array_each (tid, &tids) {
-        uint64_t switches[2] = {0};
-        struct error error;
-        if (!procfs_context_switches(pid, *tid, &switches[0]))
-            continue;
-        take_growth(&roster->switch_counts, &census->switch_counts, *tid, switches);
-        census->switches += switches[0];
-        census->most_switches = MAX(census->most_switches, switches[0]);
-        if (sampler->plan.layout == LAYOUT_PER_THREAD &&
-            !sampler_attach(sampler, pid, *tid, &error))
-            note_unsampled(sampler, &error);
-    }
+    array_each (tid, &tids)
+        if (census_add_thread(census, &roster->census, pid, *tid))
+            attach_unless_inherited(sampler, pid, *tid);
     array_free(&tids);
-}
-
-static void derive_rates(struct roster *roster, const struct census *census, double elapsed)
-{
-    roster->user_time = census->user_time;
-    roster->system_time = census->system_time;
-    roster->user_cpus = (double)census->user_time / elapsed;
-    roster->busy_cpus = (double)(census->user_time + census->system_time) / elapsed;
-    /* Two threads that hand work to each other feel both their switches, however busy others are.
-     */
-    double spread = (double)census->switches / MAX(roster->busy_cpus, 1.0);
-    double pair = (double)MIN(2 * census->most_switches, census->switches);
-    roster->switch_rate = MAX(spread, pair) * SECOND / elapsed;
 }
 
 void roster_take_census(struct roster *roster, struct sampler *sampler)
@@ -245,11 +204,9 @@ void roster_take_census(struct roster *roster, struct sampler *sampler)
     if (roster->cgroup_folder)
         follow_cgroup(roster, sampler, &members);
 
-    struct census census = {0};
-    map_init_for(&census.cpu_times, struct counters);
-    map_init_for(&census.switch_counts, struct counters);
+    struct census census;
+    census_init(&census);
     roster->departed = (struct id_list){0};
-    roster->is_stopped = false;
     for (size_t index = roster->pids.count; index-- > 0;) {
         uint32_t pid = roster->pids.items[index];
         struct process_summary process;
@@ -261,23 +218,13 @@ void roster_take_census(struct roster *roster, struct sampler *sampler)
                 id_list_add(&roster->departed, pid);
             continue;
         }
-        roster->is_stopped |= process.state == 'T' || process.state == 't';
-        uint64_t times[2] = {process.user_time, process.system_time};
-        take_growth(&roster->cpu_times, &census.cpu_times, pid, times);
-        census.user_time += times[0];
-        census.system_time += times[1];
+        census_add_process(&census, &roster->census, &process);
         if (sampler->plan.layout != LAYOUT_PER_CPU)
-            count_switches(roster, pid, sampler, &census);
+            visit_threads(roster, pid, sampler, &census);
     }
-
-    uint64_t now = monotonic_now();
-    if (roster->census_time)
-        derive_rates(roster, &census, (double)(now - roster->census_time));
-    roster->census_time = now;
-    map_deinit(&roster->cpu_times);
-    map_deinit(&roster->switch_counts);
-    roster->cpu_times = census.cpu_times;
-    roster->switch_counts = census.switch_counts;
+    census_finish(&census, &roster->census);
+    census_deinit(&roster->census);
+    roster->census = census;
     array_free(&members);
     array_free(&gone);
 }

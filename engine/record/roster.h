@@ -1,7 +1,8 @@
-/* Which processes belong to the target, and how busy they are. */
+/* Which processes belong to the target. */
 #pragma once
 
 #include "engine/capture.h"
+#include "engine/record/census.h"
 #include "engine/record/sampler.h"
 
 struct roster {
@@ -12,13 +13,7 @@ struct roster {
     struct id_list earlier_children; /* of the named processes; they are left out */
     uint32_t own_pid;
     char title[96];
-
-    uint64_t census_time;
-    struct map cpu_times, switch_counts; /* at the last census, by pid and by tid */
-    double busy_cpus, user_cpus;         /* negative until measured */
-    uint64_t user_time, system_time;     /* since the census before */
-    bool is_stopped;
-    double switch_rate; /* per second, as the worst-hit work feels it */
+    struct census census; /* the last */
 };
 
 /* `launched` is the command's pid, or 0. The roster needs its deinit after a failure too. */

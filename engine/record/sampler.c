@@ -35,6 +35,8 @@ void sampler_deinit(struct sampler *sampler)
 static bool map_rings(struct sampler *sampler, struct source *sources, size_t count,
                       struct error *error)
 {
+    if (sampler->is_rehearsal)
+        return true;
     for (size_t pages = sampler->plan.ring_pages; pages; pages /= 2) {
         size_t mapped = 0;
         while (mapped < count &&
@@ -59,7 +61,8 @@ static bool map_rings(struct sampler *sampler, struct source *sources, size_t co
 static bool join_ring(const struct sampler *sampler, struct descriptor *descriptor,
                       const struct source *owner, struct error *error)
 {
-    return ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->tracker.fd) == 0 ||
+    return sampler->is_rehearsal ||
+           ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->tracker.fd) == 0 ||
            (owner->cpu < 0 &&
             ring_init(&descriptor->ring, descriptor->fd, sampler->plan.ring_pages)) ||
            fail_errno(error, "Sampling is refused: events cannot share a buffer");
@@ -197,7 +200,10 @@ static bool open_thread(struct sampler *sampler, uint32_t pid, uint32_t tid, siz
         source_close(&source, &sampler->layout);
         return false;
     }
-    *array_push(&sampler->sources) = source;
+    if (sampler->is_rehearsal)
+        source_close(&source, &sampler->layout);
+    else
+        *array_push(&sampler->sources) = source;
     id_list_add(&sampler->attached_tids, tid);
     return true;
 }

@@ -14,6 +14,7 @@ struct sampler {
     struct ring_layout layout;
     struct toll toll; /* grows with each drain */
     bool enabled;
+    bool is_rehearsal;    /* events are only opened: no rings, and a thread's are closed at once */
     bool is_detached;     /* no thread is attached, or gets attached, for now */
     struct error refusal; /* of an event that passed its trial, but not on this thread or CPU */
     bool refusal_is_of_default;

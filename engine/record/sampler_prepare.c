@@ -76,6 +76,7 @@ bool sampler_prepare(struct sampler *sampler, size_t threads, const struct captu
     bool may_sample_cpus = may_sample_cpu(sampler->cpus.items[0], error);
     if (options->target.all_processes && !may_sample_cpus)
         return false;
+    sampler->layout.counts_losses = may_count_losses();
     sampler->sampled_cpus = &options->events.cpus;
     array_each (cpu, sampler->sampled_cpus)
         if (!id_list_has(&sampler->cpus, *cpu))

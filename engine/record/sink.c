@@ -2,9 +2,9 @@
 
 enum { MARKS_PER_SPOOL = 16 };
 
-void sink_init(struct sink *sink, struct spool *spool, uint64_t max_size)
+void sink_init(struct sink *sink, struct spool *spool, const char *path, uint64_t max_size)
 {
-    *sink = (struct sink){.spool = spool, .writer = {.fd = -1}, .max_size = max_size};
+    *sink = (struct sink){.spool = spool, .path = path, .writer = {.fd = -1}, .max_size = max_size};
     if (spool)
         spool_mark(spool, 0);
 }
@@ -12,6 +12,11 @@ void sink_init(struct sink *sink, struct spool *spool, uint64_t max_size)
 void sink_deinit(struct sink *sink)
 {
     writer_deinit(&sink->writer);
+}
+
+void sink_open(struct sink *sink, const struct recording_info *info)
+{
+    sink->has_failed = sink->path && !writer_init(&sink->writer, sink->path, info, &sink->error);
 }
 
 static bool write_to_file(struct sink *sink, struct refiner *refiner)
@@ -66,6 +71,6 @@ void sink_flush(struct sink *sink, struct refiner *refiner)
 
 void sink_finish(struct sink *sink)
 {
-    if (!sink->spool && !sink->has_failed)
+    if (sink->path && !sink->has_failed)
         sink->has_failed = !writer_finish(&sink->writer, &sink->error);
 }

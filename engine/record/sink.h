@@ -7,6 +7,7 @@
 
 struct sink {
     struct spool *spool;
+    const char *path;
     struct writer writer;
     uint64_t max_size; /* of the file; 0 for no limit */
     uint64_t bytes, marked_at;
@@ -14,8 +15,11 @@ struct sink {
     struct error error;
 };
 
-void sink_init(struct sink *sink, struct spool *spool, uint64_t max_size);
+/* Either `spool` or `path` is NULL. */
+void sink_init(struct sink *sink, struct spool *spool, const char *path, uint64_t max_size);
 void sink_deinit(struct sink *sink);
+/* Writes a file's header. A FIFO makes this wait for its reader. */
+void sink_open(struct sink *sink, const struct recording_info *info);
 /* Takes all that the refiner has ready. */
 void sink_flush(struct sink *sink, struct refiner *refiner);
 void sink_finish(struct sink *sink);

@@ -9,10 +9,21 @@
 /* A record waits for two rounds to be in order. */
 enum { ROUNDS_TO_KEEP_IDS = 4 };
 
+struct tally {
+    uint64_t count, lost;
+};
+
+static struct tally read_tally(int fd)
+{
+    struct tally tally = {0};
+    return read(fd, &tally, sizeof(tally)) > 0 ? tally : (struct tally){0};
+}
+
 static bool open_descriptor(struct descriptor *descriptor, const struct source *source,
                             struct ring_layout *layout, struct perf_event_attr *attr, size_t event,
                             int leader)
 {
+    attr->read_format = layout->counts_losses ? PERF_FORMAT_LOST : 0;
     descriptor->fd = event_open_in_group(attr, source->tid, source->cpu, leader);
     if (descriptor->fd >= 0 && layout->info.events.count > 1 &&
         ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &descriptor->id) == 0)
@@ -47,6 +58,8 @@ static void close_descriptor(struct descriptor *descriptor, struct ring_layout *
     if (descriptor->id)
         *array_push(&layout->retired) = (struct retired_id){descriptor->id, layout->rounds};
     descriptor->id = 0;
+    if (descriptor->fd >= 0 && layout->counts_losses)
+        layout->lost += read_tally(descriptor->fd).lost;
     close_if_open(&descriptor->fd);
     ring_deinit(&descriptor->ring);
 }
@@ -79,10 +92,9 @@ void source_drain(struct source *source, const struct ring_layout *layout, struc
     array_each (descriptor, &source->sampled) {
         toll->samples += ring_drain(&descriptor->ring, &layout->info, order);
         /* Each hit traps, whatever the period. */
-        uint64_t hits;
-        if (descriptor->is_breakpoint &&
-            read(descriptor->fd, &hits, sizeof(hits)) == sizeof(hits)) {
-            toll->breakpoint_hits += hits - MIN(descriptor->hits, hits);
+        uint64_t hits = descriptor->is_breakpoint ? read_tally(descriptor->fd).count : 0;
+        if (hits > descriptor->hits) {
+            toll->breakpoint_hits += hits - descriptor->hits;
             descriptor->hits = hits;
         }
     }

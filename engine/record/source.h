@@ -13,6 +13,9 @@ struct ring_layout {
     struct recording_info info;
     ARRAY(struct retired_id) retired; /* closed, but their last records may still be on the way */
     uint64_t rounds;
+    /* A ring tells of a loss only with its next record, but since Linux 6.0 an event counts it. */
+    bool counts_losses;
+    uint64_t lost; /* by the events that have been closed */
 };
 
 struct descriptor {

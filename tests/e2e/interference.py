@@ -1,10 +1,19 @@
 """Killing or stopping a recorder while its watchpoints are armed."""
+import contextlib
+import ctypes
+import errno
 import os
 import struct
+import sys
 import time
+from pathlib import Path
+
+import pytest
 
 from live import is_alive
 from terminal import wait_until
+
+PIDFD_GETFD = 438
 
 
 def descriptors(pid):
@@ -19,6 +28,24 @@ def events_open(pid):
     """How many perf events a stopped process holds."""
     folder = f"/proc/{pid}/fd"
     return sum("perf_event" in os.readlink(f"{folder}/{name}") for name in os.listdir(folder))
+
+
+def counts_of_events(pid):
+    """What each event that the process holds has counted."""
+    libc, counts, pidfd = ctypes.CDLL(None, use_errno=True), [], os.pidfd_open(pid)
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if "perf_event" not in os.readlink(path):
+                continue
+            if (fd := libc.syscall(PIDFD_GETFD, pidfd, int(path.name), 0)) < 0:
+                if ctypes.get_errno() == errno.EBADF:  # it has just been closed
+                    continue
+                pytest.skip(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
+            with open(fd, "rb", buffering=0) as event:
+                if "perf_event" in os.readlink(f"/proc/self/fd/{fd}"):
+                    counts.append(int.from_bytes(event.read(16)[:8], sys.byteorder))
+    os.close(pidfd)
+    return counts
 
 
 def wait_for_a_round(recorder, chance):

@@ -51,6 +51,27 @@ def test_limit_is_not_passed_by_a_command_that_failed(me):
     me.report("--fail-above", 5, "--duration", 1, "--", me.program("false_atomic"), status=3)
 
 
+def test_a_fifo_without_a_reader_does_not_outlast_two_signals(me):
+    os.mkfifo(me.home / "fifo")
+    with me.workload("asleep") as target, me.spawn(
+            me.linescope, "record", "-o", "fifo", "-p", target.pid,
+            stderr=subprocess.PIPE) as recorder:
+        wait_until(lambda: len(os.listdir(f"/proc/{recorder.pid}/task")) > 1, lambda: "no start")
+        for number in signal.SIGTERM, signal.SIGHUP:
+            recorder.send_signal(number)
+        assert recorder.wait(support.TIMEOUT) == 1
+        assert b"gave up on writing" in recorder.stderr.read()
+
+
+def test_a_pipe_that_is_closed_from_the_start_is_an_error(me):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing) as pipe, me.spawn(me.linescope, "record", "-o", "-", "true", stdout=pipe,
+                                         stderr=subprocess.PIPE) as recorder:
+        assert recorder.wait(support.TIMEOUT) == 1
+        assert b"Broken pipe" in recorder.stderr.read()
+
+
 def test_stalled_output_does_not_outlast_two_signals(me):
     with me.workload("false_atomic") as target, me.spawn(
             me.linescope, "record", "-F", 5000, "-o", "-", "-p", target.pid,

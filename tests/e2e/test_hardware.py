@@ -82,7 +82,7 @@ def test_a_kernel_without_weight_struct(record):
 
 
 def test_a_kernel_with_a_smaller_attr(record):
-    machine = record("skylake", "attr_size=112", "--no-watch")
+    machine = record("skylake", "attr_size=112 no_lost_count", "--no-watch")
     assert [call["errno"] for call in machine.calls()].count(errno.E2BIG) == 1
     assert {(call["size"], call["precise_ip"]) for call in hardware(machine)[1:]} == {(112, 3)}
     machine = record("skylake", "attr_size=128", "-e", "cpu/config3=1/", status=1)

@@ -3,6 +3,7 @@ import collections
 import os
 import re
 import shutil
+import signal
 import stat
 import subprocess
 
@@ -73,6 +74,11 @@ def test_failed_start_leaves_earlier_files_alone(me, words, cause):
 def test_command_does_not_run_when_the_file_cannot_be_written(me, output, cause):
     assert cause in me.run("record", "-o", output, "touch", "ran", status=1).err
     assert not (me.home / "ran").exists()
+
+
+def test_status_is_passed_on_though_sigchld_was_ignored(me):
+    me.run("record", "sh", "-c", "exit 42", status=42,
+           preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
 
 
 def test_full_disk_is_an_error(me):

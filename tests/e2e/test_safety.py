@@ -9,8 +9,9 @@ import time
 import pytest
 
 import support
-from interference import assert_goes_on, descriptors, wait_for_a_round
+from interference import assert_goes_on, counts_of_events, descriptors, wait_for_a_round
 from live import release, stopped
+from machines import Machine
 from support import notes
 from terminal import wait_until
 
@@ -70,20 +71,64 @@ def test_a_pipe_that_closes_ends_the_recording(me):
     assert me.report("-", input=so_far)["lines"][0]["verdict"] == "false"
 
 
-def test_samples_that_the_kernel_dropped_are_counted(me):
+@pytest.mark.parametrize("target_lives_on", [True, False])
+def test_samples_that_the_kernel_dropped_are_counted(me, target_lives_on):
+    """A ring tells of its loss only with its next record, which a target that ends never makes."""
+    if not target_lives_on and int(os.uname().release.split(".")[0]) < 6:
+        pytest.skip("this kernel keeps no total")
     path = me.home / "perf.data"
-    with me.workload("false_atomic") as target, recorder_on(me, target, "-F", 9000) as recorder:
+    own_rings = Machine("no_pmu", me.home, "paranoid=2 real_rings").variables
+    with me.workload("false_atomic") as target, recorder_on(
+            me, target, "-F", 9000, "-N", env=os.environ | own_rings) as recorder:
         wait_for_size(path, 50_000)
         with stopped(recorder):
             used = cpu_seconds(target)
-            wait_until(lambda: cpu_seconds(target) > used + 2, lambda: "the target gets no CPU")
-        wait_for_size(path, path.stat().st_size + 1_500_000)
-        recorder.terminate()
+            wait_until(lambda: cpu_seconds(target) > used + 1.2, lambda: "the target gets no CPU")
+            if not target_lives_on:
+                target.kill()
+                target.wait()
+        if target_lives_on:
+            wait_until(lambda: me.report(path)["totals"]["lost"], lambda: "no loss is told")
+            recorder.terminate()
         said = recorder.communicate(timeout=support.TIMEOUT)[1].decode()
     result = me.report(path)
     assert result["totals"]["lost"] > 1000
     assert f"{result['totals']['lost']} samples or other records were lost" in notes(result)
     assert f"{result['totals']['lost']} samples or other records were lost" in said
+
+
+PACED_EVENT = "task-clock/period=1000000/u"
+
+
+def wait_for_rest(recorder):
+    def is_at_rest():
+        counts = counts_of_events(recorder.pid)
+        time.sleep(0.2)
+        return any(counts) and counts_of_events(recorder.pid) == counts
+    wait_until(is_at_rest, lambda: "the events go on")
+
+
+def test_paced_events_rest_while_a_pipe_is_stalled(me):
+    with me.workload("false_atomic") as target, \
+            recorder_on(me, target, "-o", "-", "-e", PACED_EVENT, pipesize=4096) as recorder:
+        wait_for_rest(recorder)
+        counts = counts_of_events(recorder.pid)
+        recorder.stdout.read(100_000)
+        assert counts_of_events(recorder.pid) != counts
+
+
+@pytest.mark.parametrize("command", ["record", "report"])
+def test_paced_events_rest_after_ctrl_z(me, command):
+    with me.workload("false_atomic") as target, me.spawn(
+            me.linescope, command, "-p", target.pid, "-e", PACED_EVENT, process_group=0) as recorder:
+        wait_until(lambda: any(counts_of_events(recorder.pid)), lambda: "nothing is counted")
+        recorder.send_signal(signal.SIGTSTP)
+        assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
+        counts = counts_of_events(recorder.pid)
+        time.sleep(0.05)
+        assert counts_of_events(recorder.pid) == counts
+        recorder.send_signal(signal.SIGCONT)
+        wait_until(lambda: counts_of_events(recorder.pid) != counts, lambda: "they stay at rest")
 
 
 def cpu_seconds(process):

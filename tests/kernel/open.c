@@ -52,7 +52,8 @@ bool find_stand_in(uint64_t id, struct perf_event_attr *attr)
 bool needs_pump(int fd)
 {
     uint64_t id;
-    return fd >= 0 && fd < MAX_FDS && !is_breakpoint[fd] && ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
+    return !rule("real_rings") && fd >= 0 && fd < MAX_FDS && !is_breakpoint[fd] &&
+           ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
 static bool is_hardware(const struct perf_event_attr *attr)
@@ -88,7 +89,8 @@ static int refusal(struct perf_event_attr *attr, int tid, int cpu, int leader)
         attr->size = (uint32_t)rule("attr_size");
         return E2BIG;
     }
-    if ((rule("no_hw_index") && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)) ||
+    if ((rule("no_lost_count") && (attr->read_format & PERF_FORMAT_LOST)) ||
+        (rule("no_hw_index") && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)) ||
         (rule("no_weight_struct") && (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)))
         return EINVAL;
     bool needs_privilege =

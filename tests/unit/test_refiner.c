@@ -7,6 +7,30 @@
 
 enum { BEYOND_ANY_TID = 1 << 23, VANISHED_THREADS = 40000 };
 
+struct world {
+    struct refiner refiner; /* first, as the tests take the state for it */
+    struct capture_options options;
+    struct recording_info info;
+};
+
+static int set_up(void **state)
+{
+    struct world *world = *state = allocate(1, sizeof(*world));
+    struct lineup lineup = {.timer = timer_request(&world->options), .uses_timer = true};
+    info_init(&world->info);
+    refiner_init(&world->refiner, &world->info, &world->options, &lineup, false, 0);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct world *world = *state;
+    refiner_deinit(&world->refiner);
+    info_deinit(&world->info);
+    free(world);
+    return 0;
+}
+
 static void add_thread(struct refiner *refiner, uint32_t tid)
 {
     uint32_t pid = (uint32_t)getpid();
@@ -25,28 +49,86 @@ static size_t saved_exits(const struct buffer *out)
 
 TEST(threads_whose_exit_went_unseen_are_swept)
 {
-    struct capture_options options = {.without_breakpoints = true};
-    struct lineup lineup = {.timer = timer_request(&options), .uses_timer = true};
-    struct recording_info info;
-    struct refiner refiner;
-    info_init(&info);
-    refiner_init(&refiner, &info, &options, &lineup, false, 0);
-
-    add_thread(&refiner, (uint32_t)gettid());
+    struct refiner *refiner = *state;
+    add_thread(refiner, (uint32_t)gettid());
     for (uint32_t index = 0; index < VANISHED_THREADS; index++)
-        add_thread(&refiner, BEYOND_ANY_TID + index);
+        add_thread(refiner, BEYOND_ANY_TID + index);
 
-    const struct thread *own = map_find(&refiner.machine.threads, &(uint64_t){(uint64_t)gettid()});
+    const struct thread *own = map_find(&refiner->machine.threads, &(uint64_t){(uint64_t)gettid()});
     assert_true(own && !own->exited);
-    assert_in_range(refiner.machine.threads.count, 1, VANISHED_THREADS / 4);
+    assert_in_range(refiner->machine.threads.count, 1, VANISHED_THREADS / 4);
     /* A replay has to forget them too. */
-    assert_in_range(saved_exits(&refiner.out), VANISHED_THREADS * 3 / 4, VANISHED_THREADS);
-    refiner_deinit(&refiner);
-    info_deinit(&info);
+    assert_in_range(saved_exits(&refiner->out), VANISHED_THREADS * 3 / 4, VANISHED_THREADS);
 }
+
+TEST(processes_known_only_by_a_mapping_are_swept)
+{
+    struct refiner *refiner = *state;
+    struct record record = {.type = PERF_RECORD_MMAP2,
+                            .pid = (uint32_t)getpid(),
+                            .mmap = {.start = KIB, .length = KIB, .path = "//anon"}};
+    refiner_add(refiner, &record);
+    for (uint32_t index = 0; index < VANISHED_THREADS; index++) {
+        record.pid = BEYOND_ANY_TID + index;
+        refiner_add(refiner, &record);
+    }
+    assert_in_range(refiner->machine.processes.count, 1, VANISHED_THREADS / 4);
+    assert_int_equal(machine_process(&refiner->machine, (uint32_t)getpid())->mappings.count, 1);
+}
+
+TEST(hits_are_saved_though_no_sample_follows)
+{
+    struct refiner *refiner = *state;
+    for (uint64_t time = 1; time <= 3; time++)
+        refiner->prober.on_hit(refiner, &(struct record){.type = PERF_RECORD_SAMPLE, .time = time},
+                               &(struct accesses){.attribution = NOT_MEMORY});
+    refiner_release_hits(refiner, 2);
+    assert_int_equal(refiner->watch_hits, 2);
+    assert_int_equal(refiner->time, 2);
+    refiner_finish(refiner, 0);
+    assert_int_equal(refiner->watch_hits, 3);
+}
+
+TEST(a_loss_counts_once)
+{
+    struct refiner *refiner = *state;
+    refiner_add(refiner, &(struct record){.type = PERF_RECORD_LOST, .lost.count = 5});
+    refiner_finish(refiner, 0); /* as on a kernel that keeps no total */
+    assert_int_equal(refiner->lost, 5);
+    refiner_finish(refiner, 7);
+    assert_int_equal(refiner->lost, 7);
+}
+
+/* This thread plays the stranger that has got the id of one of the target's. */
+TEST(no_breakpoint_goes_to_the_id_of_a_thread_that_has_exited)
+{
+    struct refiner *refiner = *state;
+    struct prober *prober = &refiner->prober;
+    struct record record = {.pid = (uint32_t)getpid(), .tid = (uint32_t)gettid(), .sample.ip = 2};
+    add_thread(refiner, record.tid);
+    prober_start(prober, 0);
+    for (int count = 0; count < 10; count++)
+        doubts_add_sample(&prober->doubts, &record, &(struct accesses){.doubt.access.ip = 1});
+    prober_run_round(prober);
+    assert_int_not_equal(prober->cost, 0);
+
+    prober->cost = 0;
+    record.type = PERF_RECORD_EXIT;
+    refiner_add(refiner, &record);
+    prober_run_round(prober);
+    assert_int_equal(prober->cost, 0);
+}
+
+#define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_whose_exit_went_unseen_are_swept)};
+    const struct CMUnitTest tests[] = {
+        IN_WORLD(threads_whose_exit_went_unseen_are_swept),
+        IN_WORLD(processes_known_only_by_a_mapping_are_swept),
+        IN_WORLD(hits_are_saved_though_no_sample_follows),
+        IN_WORLD(a_loss_counts_once),
+        IN_WORLD(no_breakpoint_goes_to_the_id_of_a_thread_that_has_exited),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

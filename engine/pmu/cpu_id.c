@@ -5,12 +5,6 @@
 
 #include <stdio.h>
 
-static long labelled_number(const char *text, const char *label)
-{
-    const char *value = labelled_value(text, label);
-    return value ? strtol(value, NULL, 10) : 0;
-}
-
 static int word_length(const char *text)
 {
     return (int)strcspn(text, " \n");
@@ -46,9 +40,9 @@ char *read_cpu_id(void)
         id = format_text("0x%.4s%.4s", power_version + 5, power_version + 10);
     else if (vendor && labelled_value(processors, "cpu family"))
         id = format_text("%.*s-%ld-%lX-%lX", word_length(vendor), vendor,
-                         labelled_number(processors, "cpu family"),
-                         labelled_number(processors, "model\t"),
-                         labelled_number(processors, "stepping"));
+                         number_after_label(processors, "cpu family", 0),
+                         number_after_label(processors, "model\t", 0),
+                         number_after_label(processors, "stepping", 0));
     free(processors);
     return id ? id : read_s390_id();
 }

@@ -12,7 +12,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #define WALKED_SIZE (64 * MIB) /* more than most caches hold, so that loads are slow */
@@ -32,13 +31,6 @@ struct bench {
     volatile uint8_t *memory;
     uint64_t position;
 };
-
-static uint64_t own_cpu_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
 
 static void work(struct bench *bench)
 {
@@ -111,11 +103,11 @@ static void await_sample(struct bench *bench, struct trial *trial)
 {
     const struct open_event *proof = NULL;
     /* A watchpoint reports at once or never. */
-    uint64_t end = own_cpu_time() + (bench->kind == TRIAL_WATCHPOINTS ? 0 : TRIAL_TIME);
+    uint64_t end = thread_cpu_time() + (bench->kind == TRIAL_WATCHPOINTS ? 0 : TRIAL_TIME);
     do {
         work(bench);
         proof = look_for_proof(bench);
-    } while (!proof && own_cpu_time() < end);
+    } while (!proof && thread_cpu_time() < end);
     trial->works = proof;
     if (proof) {
         error_set(&trial->outcome, "%s",

@@ -57,8 +57,9 @@ static char *read_file(const struct loader *loader, const char *name)
     char *text = loader->is_built_in ? copy_text(embedded_file(path)->bytes)
                                      : read_from_disk(path, loader->error);
     free(path);
-    if (text && starts_with(text, "\xef\xbb\xbf"))
-        memmove(text, text + 3, strlen(text + 3) + 1);
+    size_t mark = text ? byte_order_mark_size(text) : 0;
+    if (mark)
+        memmove(text, text + mark, strlen(text + mark) + 1);
     return text;
 }
 

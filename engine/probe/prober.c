@@ -2,8 +2,6 @@
 
 #include "engine/record/procfs.h"
 
-#include <time.h>
-
 #define ROUND_INTERVAL (10 * MILLISECOND)
 #define IDLE_INTERVAL (50 * MILLISECOND)
 #define SAVINGS (1500 * MILLISECOND) /* of budget that may be spent at once */
@@ -78,13 +76,6 @@ static void add_watch_hit(void *context, struct record *hit)
                    &(struct accesses){.attribution = NOT_MEMORY, .count = 1, .items = {access}});
 }
 
-static uint64_t own_cpu_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static uint64_t pay(uint64_t paid, uint64_t now, uint64_t amount)
 {
     return MAX(paid, now - MIN(now, SAVINGS)) + amount;
@@ -115,7 +106,7 @@ static uint64_t run_probes(struct prober *prober, const struct probes *planned)
 
 void prober_run_round(struct prober *prober)
 {
-    uint64_t own_before = own_cpu_time();
+    uint64_t own_before = thread_cpu_time();
     bool prefers_doubts =
         prober->rounds++ % (prober->watcher.focus.pid ? ROUNDS_PER_DOUBT_IN_FOCUS : 2) == 0;
     const struct probes *probes =
@@ -127,7 +118,7 @@ void prober_run_round(struct prober *prober)
     uint64_t now = monotonic_now();
     prober->cost += cost;
     prober->target_paid = pay(prober->target_paid, now, cost * TARGET_PART);
-    prober->own_paid = pay(prober->own_paid, now, (own_cpu_time() - own_before) * OWN_PART);
+    prober->own_paid = pay(prober->own_paid, now, (thread_cpu_time() - own_before) * OWN_PART);
     prober->next_round = MAX(now + (probes ? ROUND_INTERVAL : IDLE_INTERVAL),
                              MAX(prober->target_paid, prober->own_paid));
 }

@@ -46,16 +46,10 @@ bool procfs_threads(uint32_t pid, struct id_list *tids)
     return list_numbered_entries(path, "", tids);
 }
 
-static long labelled_number(const char *text, const char *label)
-{
-    const char *value = labelled_value(text, label);
-    return value ? strtol(value, NULL, 10) : -1;
-}
-
 long procfs_status_number(uint32_t pid, const char *label)
 {
     char *text = read_text_file("/proc/%u/status", pid);
-    long number = labelled_number(text, label);
+    long number = number_after_label(text, label, -1);
     free(text);
     return number;
 }
@@ -63,8 +57,8 @@ long procfs_status_number(uint32_t pid, const char *label)
 bool procfs_context_switches(uint32_t pid, uint32_t tid, uint64_t *switches)
 {
     char *text = read_text_file("/proc/%u/task/%u/status", pid, tid);
-    long voluntary = labelled_number(text, "voluntary_ctxt_switches");
-    *switches = (uint64_t)(voluntary + labelled_number(text, "nonvoluntary_ctxt_switches"));
+    long voluntary = number_after_label(text, "voluntary_ctxt_switches", -1);
+    *switches = (uint64_t)(voluntary + number_after_label(text, "nonvoluntary_ctxt_switches", -1));
     free(text);
     return voluntary >= 0;
 }

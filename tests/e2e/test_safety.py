@@ -88,7 +88,7 @@ def test_samples_that_the_kernel_dropped_are_counted(me, target_lives_on):
                 target.kill()
                 target.wait()
         if target_lives_on:
-            wait_until(lambda: me.report(path)["totals"]["lost"], lambda: "no loss is told")
+            wait_for_size(path, path.stat().st_size + 1_500_000)
             recorder.terminate()
         said = recorder.communicate(timeout=support.TIMEOUT)[1].decode()
     result = me.report(path)
@@ -97,7 +97,7 @@ def test_samples_that_the_kernel_dropped_are_counted(me, target_lives_on):
     assert f"{result['totals']['lost']} samples or other records were lost" in said
 
 
-PACED_EVENT = "task-clock/period=1000000/u"
+PACED_EVENT = "task-clock/period=2000000/u"
 
 
 def wait_for_rest(recorder):
@@ -113,14 +113,15 @@ def test_paced_events_rest_while_a_pipe_is_stalled(me):
             recorder_on(me, target, "-o", "-", "-e", PACED_EVENT, pipesize=4096) as recorder:
         wait_for_rest(recorder)
         counts = counts_of_events(recorder.pid)
-        recorder.stdout.read(100_000)
+        recorder.stdout.read(30_000)
         assert counts_of_events(recorder.pid) != counts
 
 
 @pytest.mark.parametrize("command", ["record", "report"])
 def test_paced_events_rest_after_ctrl_z(me, command):
     with me.workload("false_atomic") as target, me.spawn(
-            me.linescope, command, "-p", target.pid, "-e", PACED_EVENT, process_group=0) as recorder:
+            me.linescope, command, "-p", target.pid, "--duration", 600, "-e", PACED_EVENT,
+            process_group=0) as recorder:
         wait_until(lambda: any(counts_of_events(recorder.pid)), lambda: "nothing is counted")
         recorder.send_signal(signal.SIGTSTP)
         assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])

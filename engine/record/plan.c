@@ -53,17 +53,14 @@ struct plan plan_capture(const struct plan_input *input)
                         .ring_pages = MAX_RING_PAGES};
     if (input->may_sample_cpus) {
         plan.layout = LAYOUT_PER_CPU;
-        plan.descriptors = cpus * (events > 1 ? per_thread : 1);
     } else if (cpus * (1 + per_thread * threads) <= easy_budget) {
         plan.layout = LAYOUT_PER_THREAD_AND_CPU;
         plan.max_threads = (easy_budget - cpus) / cpus / per_thread;
-        plan.descriptors = cpus * (1 + per_thread * threads);
     } else {
         plan.layout = LAYOUT_PER_THREAD;
         plan.max_threads = MAX(budget / per_thread, 1);
         plan.ring_count = MIN(threads, plan.max_threads);
         plan.ring_pages = MAX_THREAD_RING_PAGES;
-        plan.descriptors = plan.ring_count * per_thread;
     }
     if (input->copies_stacks)
         plan.ring_pages *= RING_GROWTH_FOR_STACKS;

@@ -32,7 +32,6 @@ struct plan {
     enum layout layout;
     uint32_t rate;
     size_t max_threads; /* that can be attached one by one */
-    size_t descriptors; /* for the threads of now */
     size_t ring_count, ring_pages;
     uint32_t stack_size; /* bytes copied with each sample; 0 if too few would fit */
 };

@@ -71,10 +71,10 @@ def test_a_pipe_that_closes_ends_the_recording(me):
     assert me.report("-", input=so_far)["lines"][0]["verdict"] == "false"
 
 
-@pytest.mark.parametrize("target_lives_on", [True, False])
-def test_samples_that_the_kernel_dropped_are_counted(me, target_lives_on):
-    """A ring tells of its loss only with its next record, which a target that ends never makes."""
-    if not target_lives_on and int(os.uname().release.split(".")[0]) < 6:
+@pytest.mark.parametrize("target_goes_on", [True, False])
+def test_samples_that_the_kernel_dropped_are_counted(me, target_goes_on):
+    """A ring tells of its loss only with its next record, which an idle target never makes."""
+    if not target_goes_on and int(os.uname().release.split(".")[0]) < 6:
         pytest.skip("this kernel keeps no total")
     path = me.home / "perf.data"
     own_rings = Machine("no_pmu", me.home, "paranoid=2 real_rings").variables
@@ -84,12 +84,12 @@ def test_samples_that_the_kernel_dropped_are_counted(me, target_lives_on):
         with stopped(recorder):
             used = cpu_seconds(target)
             wait_until(lambda: cpu_seconds(target) > used + 1.2, lambda: "the target gets no CPU")
-            if not target_lives_on:
-                target.kill()
-                target.wait()
-        if target_lives_on:
+            if not target_goes_on:
+                target.send_signal(signal.SIGSTOP)
+                os.waitpid(target.pid, os.WUNTRACED)
+        if target_goes_on:
             wait_for_size(path, path.stat().st_size + 1_500_000)
-            recorder.terminate()
+        recorder.terminate()
         said = recorder.communicate(timeout=support.TIMEOUT)[1].decode()
     result = me.report(path)
     assert result["totals"]["lost"] > 1000

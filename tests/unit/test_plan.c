@@ -11,9 +11,19 @@ static struct plan_input ordinary_limits(size_t cpus, size_t threads)
                                .lockable_pages = 129 * cpus + 16};
 }
 
+/* What the sampler opens by that plan, for the threads of now. */
+static size_t descriptors(const struct plan_input *input, const struct plan *plan)
+{
+    size_t with_tracker = MAX(input->events, 1) + 1;
+    if (plan->layout == LAYOUT_PER_CPU)
+        return input->cpus * (input->events > 1 ? with_tracker : 1);
+    size_t for_threads = MIN(input->threads, plan->max_threads) * with_tracker;
+    return plan->layout == LAYOUT_PER_THREAD ? for_threads : input->cpus * (1 + for_threads);
+}
+
 static void assert_within_limits(const struct plan_input *input, const struct plan *plan)
 {
-    assert_in_range(plan->descriptors, 1, input->descriptor_limit - 32);
+    assert_in_range(descriptors(input, plan), 1, input->descriptor_limit - 32);
     assert_in_range(plan->rate * input->cpus, 1, MAX_SAMPLES_PER_SECOND);
     assert_in_range(plan->ring_count * (plan->ring_pages + 1), 1, input->lockable_pages);
 }
@@ -36,7 +46,7 @@ TEST(two_thousand_threads_on_192_cpus_as_root)
     struct plan plan = plan_capture(&input);
     assert_within_limits(&input, &plan);
     assert_int_equal(plan.layout, LAYOUT_PER_CPU);
-    assert_int_equal(plan.descriptors, 192);
+    assert_int_equal(descriptors(&input, &plan), 192);
 }
 
 TEST(small_targets_pass_their_events_on)
@@ -52,7 +62,8 @@ TEST(descriptors_are_capped_under_any_limit)
 {
     struct plan_input input = ordinary_limits(64, 100000);
     input.descriptor_limit = 1 << 20;
-    assert_int_equal(plan_capture(&input).descriptors, MAX_EVENT_DESCRIPTORS);
+    struct plan plan = plan_capture(&input);
+    assert_int_equal(descriptors(&input, &plan), MAX_EVENT_DESCRIPTORS);
 }
 
 TEST(stack_copies_keep_within_their_cap)
@@ -75,7 +86,7 @@ TEST(several_events_share_the_caps)
     struct plan plan = plan_capture(&input);
     assert_within_limits(&input, &plan);
     assert_int_equal(plan.rate, 127);
-    assert_int_equal(plan.descriptors, plan.max_threads * 6);
+    assert_int_equal(descriptors(&input, &plan), plan.max_threads * 6);
 }
 
 int main(void)

@@ -75,9 +75,6 @@ struct capture_status {
 /* Whether the kernel lets this user sample at all; if not, why, and the command that helps. */
 bool may_sample_at_all(struct error *error);
 
-/* Whether the kernel grants the events. Leaves any running capture alone. */
-bool capture_can_start(const struct capture_options *options, struct error *error);
-
 /* Never fails as such: the status tells. `options` and `path` must outlive the capture. */
 struct capture *capture_to_file(const struct capture_options *options, const char *path);
 /* Whether the kernel grants these events on the capture's target. The capture runs on. */

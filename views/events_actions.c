@@ -74,7 +74,7 @@ static bool restart_with(struct scene *scene, const struct capture_options *opti
     struct capture *capture = scene->session ? session_capture(scene->session) : NULL;
     if (!capture || !snapshot || capture_status(capture).state != CAPTURE_RUNNING)
         return fail(error, "only a live recording that is running can change its event or rate");
-    if (!capture_can_start(options, error))
+    if (!capture_can_switch(capture, options, error))
         return false;
     if (capture_status(capture).samples && !is_confirmed(&scene->events, options))
         return fail(error, "This drops the recording so far. Repeat it to go on, or :save first");

@@ -83,15 +83,6 @@ static enum capture_state start(struct capture *capture)
                                                                            : CAPTURE_FAILED;
 }
 
-bool capture_can_start(const struct capture_options *options, struct error *error)
-{
-    struct sampler sampler;
-    sampler_init(&sampler);
-    bool can_start = sampler_prepare(&sampler, 1, options, error);
-    sampler_deinit(&sampler);
-    return can_start;
-}
-
 bool capture_can_switch(struct capture *capture, const struct capture_options *options,
                         struct error *error)
 {

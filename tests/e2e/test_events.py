@@ -1,6 +1,4 @@
 """Software events, breakpoints, metrics, the doctor and the Events view, on the real kernel."""
-import contextlib
-import ctypes
 import errno
 import json
 import os
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from interference import counts_of_events
 from live import is_alive
 from machines import MACHINES, Machine, counters_address, write_files
 from perfdata import LOST, THROTTLE, Event, Recording
@@ -19,7 +18,6 @@ from support import LINESCOPE, find_perf, notes, report, run
 from terminal import Terminal, wait_until
 
 PERF = find_perf()
-PIDFD_GETFD = 438
 
 
 def declared(user, path):
@@ -82,21 +80,6 @@ def test_a_fifth_breakpoint_is_refused(user):
 def test_no_clock_is_too_fast_to_switch_off(me):
     me.run("record", "-N", "-e", "task-clock/period=1/", "--", "true")
     assert declared(me, "perf.data")[0]["attr"]["sample_period"] == 100000
-
-
-def counts_of_events(pid):
-    """What each event that the process holds has counted."""
-    libc, counts, pidfd = ctypes.CDLL(None, use_errno=True), [], os.pidfd_open(pid)
-    for path in Path(f"/proc/{pid}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            if "perf_event" not in os.readlink(path):
-                continue
-            if (fd := libc.syscall(PIDFD_GETFD, pidfd, int(path.name), 0)) < 0:
-                pytest.skip(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
-            counts.append(os.read(fd, 16))
-            os.close(fd)
-    os.close(pidfd)
-    return counts
 
 
 def test_paced_events_rest_while_linescope_is_suspended(me):
@@ -262,8 +245,26 @@ def wait_for_samples(terminal, event):
     wait_until(lambda: re.search(rf"{event} +[1-9]\d* sample", terminal.screen()), terminal.screen)
 
 
-def test_a_switch_that_fails_late_says_that_the_command_has_ended(me, tmp_path):
+def test_a_switch_that_one_cpu_refuses_changes_nothing(me, tmp_path):
     machine = Machine("skylake", tmp_path, "busy_cpu=1")
+    with Terminal(machine.words("-e", "dummy:u", "--", me.program("asleep")),
+                  width=160) as terminal:
+        pid = int(re.search(r"asleep \((\d+)\)", terminal.wait_for("asleep (", "live"))[1])
+        terminal.command("event cycles")
+        terminal.wait_for("has the PMU to itself", "live")
+        assert is_alive(pid)
+
+
+def test_a_switch_that_the_target_s_threads_refuse_changes_nothing(user):
+    with user.workload("slots_taken") as target, Terminal(
+            user.words(user.linescope, "-p", target.pid), cwd=user.home, width=160) as terminal:
+        terminal.wait_for("live", "counters")
+        terminal.command("event mem:0x1000/8:w:u")
+        terminal.wait_for("no free breakpoint", "live", "counters")
+
+
+def test_a_switch_that_fails_late_says_that_the_command_has_ended(me, tmp_path):
+    machine = Machine("skylake", tmp_path, "busy_cpu=1 free_at_first")
     with Terminal(machine.words("-e", "dummy:u", "--", me.program("asleep")),
                   width=160) as terminal:
         terminal.wait_for("live")

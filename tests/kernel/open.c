@@ -26,6 +26,7 @@ static struct {
 } stand_ins[MAX_STAND_INS];
 static size_t stand_in_count;
 static uint64_t never_touched;
+static _Atomic uint64_t opens_on_busy_cpu;
 
 uint64_t rule(const char *name)
 {
@@ -104,7 +105,8 @@ static int refusal(struct perf_event_attr *attr, int tid, int cpu, int leader)
         return EMFILE;
     if (rule("no_breakpoints") && attr->type == PERF_TYPE_BREAKPOINT)
         return ENOENT;
-    if (rule("busy_cpu") && cpu == (int)rule("busy_cpu") && is_hardware(attr))
+    if (rule("busy_cpu") && cpu == (int)rule("busy_cpu") && is_hardware(attr) &&
+        opens_on_busy_cpu++ >= rule("free_at_first"))
         return EBUSY;
     /* Its tracker is open by then. */
     if (tid > 0 && (uint64_t)tid == rule("exits") && is_hardware(attr))

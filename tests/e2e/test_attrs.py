@@ -176,3 +176,9 @@ def test_every_listed_event_parses(name, tmp_path):
             by_name, by_terms = machine.events(
                 "-e", f"{entry['spec']},{entry['pmu']}/{entry['encoding']}/")
             assert by_name["terms"] == by_terms["terms"]
+
+
+@pytest.mark.parametrize("mode", ["fp", "none"])
+def test_a_mode_after_g_is_the_call_graph(mode):
+    assert run("attrs", "-g", mode).out == run("attrs", "--call-graph", mode).out
+    assert run("attrs", "-g", mode).out != run("attrs").out

@@ -105,8 +105,8 @@ static void keep_first(struct visitors *visitors, int (*compare)(const void *, c
 static double loss_of(const struct snapshot *snapshot, const struct visit *reader)
 {
     const struct line *line = &snapshot->lines.items[reader->key.line];
-    return line->share *
-           share_of(reader->load_weight, line_weight(snapshot, line, &line->usage.sums));
+    uint64_t whole = line_weight(snapshot, line, &line->usage.sums);
+    return whole ? line->share * (double)reader->load_weight / (double)whole : 0;
 }
 
 /* A reader's loss on a line is split among its writers by their stores. */
@@ -138,7 +138,7 @@ static void link_line(const struct snapshot *snapshot, const struct visit *visit
             *link = (struct link){.reader = *reader,
                                   .writer = *writer,
                                   .line = line,
-                                  .share = loss * share_of((*writer)->stores, stores)};
+                                  .share = loss * (double)(*writer)->stores / (double)stores};
             struct link_total *total = total_for(totals, *reader, *writer);
             total->share += link->share;
             total->stores += (*writer)->stores;

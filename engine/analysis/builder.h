@@ -40,11 +40,6 @@ struct ranking {
     uint64_t shared_lines;
 };
 
-static inline double share_of(uint64_t part, uint64_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
-
 /* Free it with array_free. */
 void rank_lines(const struct pass *pass, struct ranking *ranking);
 /* What a part of a line weighs, in the terms of the line's share. */

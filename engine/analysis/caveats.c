@@ -66,6 +66,11 @@ static void note_evictions(struct notes *notes, const struct pass *pass)
                   "To bound memory, the threads and callers of %" PRIu64
                   " older accesses were forgotten. They still count for their lines and rows.",
                   pass->tally.folded_samples);
+    if (pass->tally.unchained_samples)
+        notes_add(notes,
+                  "To bound memory, the rarest callers under rows, of %" PRIu64
+                  " accesses, were forgotten.",
+                  pass->tally.unchained_samples);
     if (pass->machine.dropped_mappings)
         notes_add(notes,
                   "To bound memory, %" PRIu64 " mappings were forgotten. What they hold has no "

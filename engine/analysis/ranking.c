@@ -26,6 +26,11 @@ static enum display display_for(const struct pass *pass, const struct sums *all)
                : DISPLAY_TOTAL;
 }
 
+static double ratio(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
 static void weigh_line(const struct pass *pass, const struct ranking *ranking,
                        struct ranked_line *line)
 {
@@ -33,17 +38,17 @@ static void weigh_line(const struct pass *pass, const struct ranking *ranking,
     uint64_t memory_samples = all[COUNT_LOADS] + all[COUNT_STORES];
     bool is_timer = pass->evidence == EVIDENCE_TIMER;
     if (is_timer) {
-        line->share = share_of(line->sums.time, pass->timer_time);
+        line->share = ratio(line->sums.time, pass->timer_time);
     } else if (line->detail->shows_sharing) {
         line->basis = displayed_count(&line->sums, DISPLAY_TOTAL) ? BASIS_HITM : BASIS_PEER;
-        line->share = share_of(displayed_count(&line->sums, ranking->display),
-                               displayed_count(&ranking->shared, ranking->display));
+        line->share = ratio(displayed_count(&line->sums, ranking->display),
+                            displayed_count(&ranking->shared, ranking->display));
     } else {
-        line->share = share_of(counts[COUNT_LOADS] + counts[COUNT_STORES], memory_samples);
+        line->share = ratio(counts[COUNT_LOADS] + counts[COUNT_STORES], memory_samples);
     }
     line->is_listed = pass->query.show_all || line->share >= SMALLEST_LISTED_SHARE;
     line->may_reach_cut =
-        line->share + share_of(MAX_TOUCHES_COUNTED, is_timer ? pass->samples : memory_samples) >=
+        line->share + ratio(MAX_TOUCHES_COUNTED, is_timer ? pass->samples : memory_samples) >=
         SMALLEST_LISTED_SHARE;
 }
 

@@ -92,7 +92,8 @@ struct tally {
     struct map classes, sites, physical_uses, lifetimes;
     struct interner chains;
     size_t max_sites;
-    uint64_t folded_samples;
+    uint64_t folded_samples;    /* lost their thread and chain */
+    uint64_t unchained_samples; /* lost only their chain */
 
     uint64_t trend_start;
     unsigned trend_shift; /* a bucket is 2^shift nanoseconds */

@@ -67,6 +67,17 @@ static uint64_t samples_of_a_hot_site(const struct map *sites, size_t wanted)
     return size < 64 ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
 }
 
+/* The hottest sites stay as they are, and the newest, which verdicts on short threads rest on. */
+struct wholeness {
+    uint64_t hot_samples;
+    const struct site *first_new;
+};
+
+static bool stays_whole(const struct site *site, struct wholeness whole)
+{
+    return site->samples > whole.hot_samples || site >= whole.first_new;
+}
+
 static void merge_site(struct tally *tally, const struct site *from)
 {
     bool added;
@@ -85,12 +96,29 @@ static void merge_site(struct tally *tally, const struct site *from)
     site->last_time = MAX(site->last_time, from->last_time);
 }
 
-static const struct call_chain *keep_chain(struct tally *tally, const struct call_chain *chain)
+static int most_sampled_then_newest(const void *left, const void *right)
 {
-    return chain && tally->chains.size < MAX_CHAIN_BYTES / 2
-               ? intern_bytes(&tally->chains, chain,
-                              sizeof(*chain) + chain->count * sizeof(struct frame))
-               : NULL;
+    const struct site *a = *(struct site *const *)left, *b = *(struct site *const *)right;
+    return a->samples != b->samples ? compare_numbers(b->samples, a->samples) : (b > a) - (b < a);
+}
+
+/* Moves the chains of sites that stay whole to the tally, until half of their room is taken. */
+static void keep_chains(struct tally *tally, const struct map *sites, const uint32_t *links,
+                        struct wholeness whole)
+{
+    ARRAY(struct site *) chained = {0};
+    map_each (struct site, site, sites)
+        if (site->key.chain && links[site->key.detail] && stays_whole(site, whole))
+            *array_push(&chained) = site;
+    array_sort(&chained, most_sampled_then_newest);
+    array_each (entry, &chained) {
+        const struct call_chain *chain = (*entry)->key.chain;
+        bool has_room = tally->chains.size < MAX_CHAIN_BYTES / 2;
+        size_t size = sizeof(*chain) + chain->count * sizeof(struct frame);
+        (*entry)->key.chain = has_room ? intern_bytes(&tally->chains, chain, size) : NULL;
+        tally->unchained_samples += has_room ? 0 : (*entry)->samples;
+    }
+    array_free(&chained);
 }
 
 /* What is known of a site's thread and row goes with it. */
@@ -108,22 +136,20 @@ static void carry_over(struct tally *tally, struct tally *old, const struct site
     }
 }
 
-/* The hottest sites stay as they are, and the newest, which verdicts on short threads rest on. */
 static void rebuild_sites(struct tally *tally, const uint32_t *links)
 {
     struct tally old = *tally;
     tally_init_sites(tally);
-    size_t whole = tally->max_sites / 8;
-    uint64_t hot = samples_of_a_hot_site(&old.sites, whole);
-    for (size_t index = 0; index < old.sites.count; index++) {
-        const struct site *before = map_at(&old.sites, index);
+    size_t of_each = tally->max_sites / 8;
+    struct wholeness whole = {samples_of_a_hot_site(&old.sites, of_each),
+                              map_at(&old.sites, old.sites.count - MIN(of_each, old.sites.count))};
+    keep_chains(tally, &old.sites, links, whole);
+    map_each (struct site, before, &old.sites) {
         struct site site = *before;
         if (!links[site.key.detail])
             continue;
         site.key.detail = links[site.key.detail] - 1;
-        if (site.samples > hot || index + whole >= old.sites.count) {
-            site.key.chain = keep_chain(tally, site.key.chain);
-        } else {
+        if (!stays_whole(before, whole)) {
             tally->folded_samples += site.key.tid != FOLDED_TID ? site.samples : 0;
             site.key.chain = NULL;
             site.thread_name = NULL;

@@ -70,10 +70,10 @@ def test_more_contended_lines_than_are_kept(path):
     made = Recording().process(heap_size=1 << 30).fight(rounds=2000)
     pack = made.sample_packer()
     more = (pack(CODE, 100, 100, made.time + number, HEAP + 64 * number, 1, 0, 1, 9, LOCAL_HITM, 0)
-            for number in range(1, 400_000))
+            for number in range(1, 270_000))
     result = capped(made.write(path, more))
     assert [(line["local_hitm"], line["verdict"]) for line in result["lines"]] == [(4000, "false")]
-    assert result["totals"]["local_hitm"] == 4000 + 400_000 - 1
+    assert result["totals"]["local_hitm"] == 4000 + 270_000 - 1
     assert "cold lines were forgotten" in notes(result)
 
 
@@ -108,7 +108,7 @@ def test_more_threads_than_any_machine_runs(path):
     made = Recording().process().fight()
     pack = made.sample_packer()
     more = (pack(CODE, pid, pid, made.time + pid, HEAP, 1, 0, 1, 9, L1_LOAD, 0)
-            for pid in range(1000, 700_000))
+            for pid in range(1000, 540_000))
     result = capped(made.write(path, more))
     assert result["lines"] and "half a million threads" in notes(result)
 
@@ -159,10 +159,52 @@ def test_a_line_with_more_rows_than_are_listed_keeps_the_heaviest(path):
 
 def test_more_shared_lines_than_are_listed(path):
     made = Recording().process()
-    made.write(path, hitms(made, ((CODE, HEAP + 64 * number) for number in range(140_000))))
+    made.write(path, hitms(made, ((CODE, HEAP + 64 * number) for number in range(66_000))))
     result = capped(path, "--show-all", "--stats")
-    assert result["totals"]["shared_lines"] == 140_000
-    assert "only the worst 65536 of 140000 lines" in notes(result)
+    assert result["totals"]["shared_lines"] == 66_000
+    assert "only the worst 65536 of 66000 lines" in notes(result)
+
+
+def test_more_touched_lines_than_are_kept(path):
+    made = Recording([Event(fields=("tid", "addr", "data_src"))]).process(heap_size=1 << 30).fight()
+    pack = made.sample_packer()
+    more = (pack(100, 100, HEAP + 64 * number, L1_LOAD) for number in range(1, 790_000))
+    result = capped(made.write(path, more))
+    assert [line["local_hitm"] for line in result["lines"]] == [40]
+    assert result["totals"]["evicted_lines"] > 780_000 and "cold lines" in notes(result)
+
+
+def test_more_addresses_than_are_kept(path):
+    samples = (timer_sample(100, 100, 0, perfdata.START + (number + 1) * MILLISECOND,
+                            HEAP + max(number - 9, 0) * 8) for number in range(66_000))
+    result = capped(Recording([TIMER]).process().write(path, samples), "--physid-mode")
+    assert result["addresses"][0]["samples"] == 10
+    assert "leaves out 65535 samples on the rarest" in notes(result)
+
+
+def test_the_rarest_chains_under_a_row_go_first(path):
+    made = Recording([Event(fields=(*perfdata.C2C_FIELDS, "chain"))]).process()
+    outer = made.words(*range(CODE, CODE + 126))
+    for number in [*range(8000), *[20_000] * 5, *range(8000, 12_000)]:
+        made.sample(addr=HEAP, data_src=LOCAL_HITM,
+                    chain=made.words(127, CODE + 1000 + number) + outer)
+    result = capped(made.write(path))
+    ((access,),) = [line["accesses"] for line in result["lines"]]
+    assert (access["samples"], access["chains"][0]["samples"]) == (12_005, 5)
+    assert "the rarest callers under rows" in notes(result)
+
+
+def test_the_threads_of_a_line_are_listed_once_and_in_order(path):
+    made = Recording().process()
+    for tid in 7, 9, 8, 7, 9:
+        made.sample(tid=tid, ip=CODE + len(made.records), addr=HEAP, data_src=LOCAL_HITM)
+    (line,) = report(made.write(path))["lines"]
+    assert (line["tids"], line["pids"]) == ([7, 8, 9], [100])
+
+
+def test_a_range_of_time_that_overflows(path):
+    done = run("report", "--time", "18446744073.9,", Recording().write(path), status=2)
+    assert "is not a time range" in done.err
 
 
 def test_thousands_of_readers_and_writers_of_a_line(path):

@@ -20,7 +20,7 @@ TEST(memory_follows_the_round_limit_whatever_the_size_of_records)
         struct order order = {0};
         uint64_t pushed = 0, popped = 0;
         for (int round = 0; round < 4; round++) {
-            for (; order_round_size(&order) < ROUND_LIMIT; pushed++)
+            for (; order.round_size < ROUND_LIMIT; pushed++)
                 order_push(&order, &(struct raw_record){.bytes = bytes, .size = *size},
                            2 + (pushed ^ 1));
             round < 3 ? order_end_round(&order) : order_release_all(&order);

@@ -42,10 +42,8 @@ struct visitors {
 
 static uint64_t function_id(const struct code_name *code)
 {
-    uint64_t object = code->object ? hash_bytes(code->object, strlen(code->object)) : 0;
-    return hash_mix(object, code->symbol ? hash_bytes(code->symbol, strlen(code->symbol))
-                                         : code->object_offset) |
-           1;
+    uint64_t within = code->symbol ? hash_text(code->symbol) : code->object_offset;
+    return hash_mix(hash_text(code->object), within) | 1;
 }
 
 static void collect_visits(struct builder *builder, size_t index, struct map *visits)

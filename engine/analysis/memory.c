@@ -89,7 +89,7 @@ static uint32_t memory_of_mapping(struct memories *memories, const struct proces
         identity.minor = mapping->file.minor;
         identity.inode = mapping->file.inode;
         if (!file_id_is_known(&mapping->file))
-            identity.name = hash_bytes(object->path, strlen(object->path));
+            identity.name = hash_text(object->path);
     }
     return memory_of(memories, identity, is_shared ? 0 : process->pid);
 }

@@ -124,6 +124,11 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     return hash;
 }
 
+uint64_t hash_text(const char *text)
+{
+    return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
 struct interned {
     uint64_t key; /* the hash, counted up past collisions */
     void *bytes;

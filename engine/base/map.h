@@ -38,6 +38,8 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+/* 0 for NULL. */
+uint64_t hash_text(const char *text);
 
 /* Keeps one copy of each run of bytes until deinit, so that equal runs have equal addresses. */
 struct interner {

@@ -19,11 +19,6 @@ struct seen_object {
 enum { KEY_OF_TREE_LINE = 1, KEY_OF_FUNCTION_LINE, KEY_OF_SYMBOL_OFFSET };
 enum { PAGE_OFFSET_MASK = 0xfff };
 
-static uint64_t hash_text(const char *text)
-{
-    return text ? hash_bytes(text, strlen(text)) : 0;
-}
-
 uint64_t function_key(const char *symbol)
 {
     static const char *const suffixes[] = {".isra", ".part",     ".constprop",  ".cold",

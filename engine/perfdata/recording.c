@@ -251,9 +251,10 @@ bool recording_save(struct recording *recording, const char *path, struct error 
         return fail(error, "cannot write %s: it is not a regular file", path);
 
     struct writer writer;
-    if (!writer_init(&writer, path, recording->is_live ? &recording->info : NULL, error))
+    if (!writer_init_draft(&writer, path, recording->is_live ? &recording->info : NULL, error))
         return false;
-    bool saved = copy_spool(recording->spool, &writer, error) && writer_finish(&writer, error);
+    bool saved = copy_spool(recording->spool, &writer, error) && writer_finish(&writer, error) &&
+                 writer_publish(&writer, error);
     writer_deinit(&writer);
     return saved;
 }

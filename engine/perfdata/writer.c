@@ -11,15 +11,6 @@
 
 enum { ATTR_ENTRY_SIZE = WRITTEN_ATTR_SIZE + SECTION_ENTRY_SIZE };
 
-static bool keep_as_old(const char *path, struct error *error)
-{
-    char *old_path = format_text("%s.old", path);
-    bool moved =
-        rename(path, old_path) == 0 || fail_errno(error, "cannot move %s to %s", path, old_path);
-    free(old_path);
-    return moved;
-}
-
 bool writer_may_write(const char *path, struct error *error)
 {
     struct stat status;
@@ -47,9 +38,12 @@ static bool open_output(struct writer *writer, struct error *error)
         if (writer->fd >= 0 && fstat(writer->fd, &status) == 0 && S_ISREG(status.st_mode))
             return fail(error, "cannot write %s: a file has just taken its place", path);
     } else {
-        if (lstat(path, &status) == 0 && !keep_as_old(path, error))
-            return false;
-        writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        char *draft = format_text("%.*s.linescope-XXXXXX", (int)(base_name(path) - path), path);
+        writer->fd = mkostemp(draft, O_CLOEXEC);
+        if (writer->fd >= 0)
+            writer->draft_path = draft;
+        else
+            free(draft);
     }
     return writer->fd >= 0 || fail_errno(error, "cannot write %s", path);
 }
@@ -144,8 +138,8 @@ static bool write_out(const struct writer *writer, const void *bytes, size_t siz
     return write_all(writer->fd, bytes, size) || fail_errno(error, "cannot write %s", writer->path);
 }
 
-bool writer_init(struct writer *writer, const char *path, const struct recording_info *info,
-                 struct error *error)
+bool writer_init_draft(struct writer *writer, const char *path, const struct recording_info *info,
+                       struct error *error)
 {
     *writer = (struct writer){.fd = -1, .path = copy_text(path), .info = info};
     struct buffer header = {0};
@@ -160,8 +154,44 @@ bool writer_init(struct writer *writer, const char *path, const struct recording
     return started;
 }
 
+static bool keep_as_old(const char *path, struct error *error)
+{
+    char *old_path = format_text("%s.old", path);
+    bool moved =
+        rename(path, old_path) == 0 || fail_errno(error, "cannot move %s to %s", path, old_path);
+    free(old_path);
+    return moved;
+}
+
+bool writer_publish(struct writer *writer, struct error *error)
+{
+    struct stat status;
+    if (!writer->draft_path)
+        return true;
+    if (lstat(writer->path, &status) == 0 && !keep_as_old(writer->path, error))
+        return false;
+    if (rename(writer->draft_path, writer->path) != 0)
+        return fail_errno(error, "cannot write %s", writer->path);
+    free(writer->draft_path);
+    writer->draft_path = NULL;
+    return true;
+}
+
+bool writer_init(struct writer *writer, const char *path, const struct recording_info *info,
+                 struct error *error)
+{
+    if (writer_init_draft(writer, path, info, error) && writer_publish(writer, error))
+        return true;
+    writer_deinit(writer);
+    return false;
+}
+
 void writer_deinit(struct writer *writer)
 {
+    if (writer->draft_path)
+        unlink(writer->draft_path);
+    free(writer->draft_path);
+    writer->draft_path = NULL;
     close_if_open(&writer->fd);
     free(writer->path);
     writer->path = NULL;

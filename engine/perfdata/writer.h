@@ -6,6 +6,7 @@
 struct writer {
     int fd;
     char *path;
+    char *draft_path; /* where the file lies until it is published; else NULL */
     const struct recording_info *info;
     uint64_t data_offset, data_size;
     uint64_t overhead; /* what the file takes besides its records */
@@ -20,6 +21,10 @@ bool writer_may_write(const char *path, struct error *error);
  */
 bool writer_init(struct writer *writer, const char *path, const struct recording_info *info,
                  struct error *error);
+/* The same in two steps. Until the second, PATH and PATH.old stay, and deinit leaves no trace. */
+bool writer_init_draft(struct writer *writer, const char *path, const struct recording_info *info,
+                       struct error *error);
+bool writer_publish(struct writer *writer, struct error *error);
 void writer_deinit(struct writer *writer);
 bool writer_append(struct writer *writer, const void *records, size_t size, struct error *error);
 bool writer_finish(struct writer *writer, struct error *error);

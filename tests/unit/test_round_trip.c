@@ -5,8 +5,10 @@
 #include "engine/perfdata/writer.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { SEEDS = 40, RECORDS = 300, NOISE_SIZE = 4096, LONGEST_LIST = 20 };
@@ -262,11 +264,56 @@ TEST(pipe_mode_gives_back_its_records)
     }
 }
 
+static void assert_holds_and_remove(const char *path, const char *expected)
+{
+    char *text = read_text_file("%s", path);
+    assert_string_equal(text, expected);
+    free(text);
+    unlink(path);
+}
+
+TEST(a_write_that_fails_leaves_the_earlier_files_alone)
+{
+    char folder[] = P_tmpdir "/linescope-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    char *path = format_text("%s/x", folder), *old_path = format_text("%s.old", path);
+    struct error error;
+    struct writer writer;
+    const char *const contents[] = {"older", "newer"};
+    slice_each (text, contents, COUNT_OF(contents)) {
+        assert_true(writer_init(&writer, path, NULL, &error));
+        assert_true(writer_append(&writer, *text, strlen(*text), &error));
+        writer_deinit(&writer);
+    }
+    struct recording live;
+    assert_true(recording_open_live(&live, MIB, &error));
+    assert_true(spool_append(live.spool, (char[KIB]){0}, KIB, &error));
+
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){FILE_HEADER_SIZE - 1, usual.rlim_max});
+    bool has_started = writer_init(&writer, path, &live.info, &error);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){KIB, usual.rlim_max});
+    bool is_saved = recording_save(&live, path, &error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+
+    assert_false(has_started || is_saved);
+    assert_false(recording_save(&live, "/dev/null", &error));
+    assert_holds_and_remove(path, "newer");
+    assert_holds_and_remove(old_path, "older");
+    assert_int_equal(rmdir(folder), 0);
+    recording_deinit(&live);
+    free(path);
+    free(old_path);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_gives_back_its_records),
         cmocka_unit_test(pipe_mode_gives_back_its_records),
+        cmocka_unit_test(a_write_that_fails_leaves_the_earlier_files_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

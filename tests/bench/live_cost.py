@@ -23,13 +23,13 @@ MODES = {"compute": "computing", "switch": "{:,.0f} switches/s", "contend": "wat
 class Workbench:
     """linescope on a bare terminal, so that no tmux stands between a key and its answer."""
 
-    def __init__(self, stack, user, pid):
+    def __init__(self, stack, user, pid, *flags):
         self.terminal, inner = pty.openpty()
         stack.callback(os.close, self.terminal)
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.started = time.monotonic()
         self.process = stack.enter_context(user.spawn(
-            user.linescope, "-p", pid, stdin=inner, stdout=inner,
+            user.linescope, "-p", pid, *flags, stdin=inner, stdout=inner,
             env={"TERM": "xterm", "LC_ALL": "C.UTF-8"}))
         os.close(inner)
 
@@ -113,15 +113,17 @@ def measure_screen(results, user, who):
                  max(times) <= 30)
 
 
-def sampling_users(only_first=False):
-    users = {"root": 0, "ordinary": NOBODY} if os.geteuid() == 0 else {"ordinary": os.geteuid()}
-    for who, uid in list(users.items())[:1 if only_first else None]:
+def sampling_users():
+    """The name and user of each who may sample here, the strongest first."""
+    uids = {"root": 0, "ordinary": NOBODY} if os.geteuid() == 0 else {"ordinary": os.geteuid()}
+    users = []
+    for who, uid in uids.items():
         user = User(uid)
-        with user.folder:
-            if refusal := user.refusal():
-                print(f"  skipped as {who}: {refusal}")
-            else:
-                yield who, user
+        if refusal := user.refusal():
+            print(f"  skipped as {who}: {refusal}")
+        else:
+            users.append((who, user))
+    return users
 
 
 def measure(results):

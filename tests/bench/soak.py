@@ -1,4 +1,5 @@
 """Memory and descriptors over a long run on a churning target, with keys being pressed."""
+import contextlib
 import os
 import random
 import re
@@ -6,29 +7,54 @@ import time
 from pathlib import Path
 
 from interference import descriptors
-from live_cost import attached, sampling_users
+from live_cost import Workbench, sampling_users
 
 MINUTES = float(os.environ.get("SOAK_MINUTES", 30))
-KEYS = [*"1234567jjkkalw+cWZZA<>b", "\r", "\r", "\t"]
+PARTS = 6
 BOUND_MIB = 512
+LOOKING = [*"123457jjkkalwZZA<>+", "\r", "\r", "\t"]
+# These start the count anew or read the records again, so the tables stay small.
+RECOUNTING = [*"6cWb"]
+FAST = ("-F", 4000)
 
 
 def resident_mib(pid):
     return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def measure(results):
-    for who, user in sampling_users(only_first=True):
-        chance, memory, held = random.Random(1), [], []
-        with user.workload("churn") as target, attached(user, target.pid) as workbench:
-            while time.monotonic() < workbench.started + 60 * MINUTES:
-                os.write(workbench.terminal, chance.choice(KEYS).encode())
-                workbench.read_until(None, 0.5)
-                memory.append(resident_mib(workbench.process.pid))
-                held.append(descriptors(workbench.process.pid))
-        for what, values, slack in ("MiB", memory, 16), ("descriptors", held, 16):
-            part = len(values) // 6
-            peaks = [max(values[index * part:(index + 1) * part]) for index in range(6)]
-            results.show(f"most {what} in each sixth, {who}",
+class Soaked:
+    def __init__(self, name, workbench, keys):
+        self.name, self.workbench, self.keys = name, workbench, keys
+        self.chance = random.Random(name)
+        self.memory, self.held = [], []
+
+    def step(self):
+        os.write(self.workbench.terminal, self.chance.choice(self.keys).encode())
+        self.workbench.read_until(None, 0.15)
+        self.memory.append(resident_mib(self.workbench.process.pid))
+        self.held.append(descriptors(self.workbench.process.pid))
+
+    def show(self, results):
+        for what, values in ("MiB", self.memory), ("descriptors", self.held):
+            size = len(values) // PARTS
+            peaks = [max(values[index * size:(index + 1) * size]) for index in range(PARTS)]
+            results.show(f"most {what} in each sixth, {self.name}",
                          " ".join(f"{peak:.0f}" for peak in peaks), "flat in the second half",
-                         peaks[5] <= max(peaks[:4]) * 1.1 + slack and max(memory) < BOUND_MIB)
+                         peaks[5] <= max(peaks[:4]) * 1.1 + 16 and max(self.memory) < BOUND_MIB)
+
+
+def measure(results):
+    if not (users := sampling_users()):
+        return
+    (first, strongest), (_, weakest) = users[0], users[-1]
+    with weakest.workload("churn") as target, contextlib.ExitStack() as stack:
+        runs = [Soaked(who, Workbench(stack, user, target.pid), LOOKING + RECOUNTING)
+                for who, user in users]
+        runs.append(Soaked(f"{first}, filling", Workbench(stack, strongest, target.pid, *FAST),
+                           LOOKING))
+        end = time.monotonic() + 60 * MINUTES
+        while time.monotonic() < end:
+            for run in runs:
+                run.step()
+    for run in runs:
+        run.show(results)

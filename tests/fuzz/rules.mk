@@ -14,7 +14,7 @@ fuzz-programs:
 	+@$(BUILD_NOW) -s BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)' \
 		CPPFLAGS=-Dmain=linescope_main $(FUZZ:%=$(FUZZ_BUILD)/fuzz_%)
 
-fuzz: ## fuzz each parser, or FUZZ=name, for FUZZ_SECONDS (600)
+fuzz: ## fuzz each parser, or FUZZ=name, for FUZZ_SECONDS (600) of CPU time
 	@$(PACKAGES) install build test fuzz
 	+@$(BUILD_NOW) -s fuzz-programs
 	PYTHONPATH=tests/e2e python3 -B tests/fuzz/run.py $(FUZZ_BUILD) $(FUZZ_SECONDS) $(FUZZ)

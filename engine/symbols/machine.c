@@ -4,7 +4,7 @@
 
 /* doc/limits.md states these. */
 enum { MAX_MAPPINGS_OF_A_PROCESS = 1 << 17, MAX_MAPPINGS = 1 << 21, MAX_THREADS = 1 << 19 };
-enum { THREADS_SWEPT_PER_EXEC = 16 };
+enum { THREADS_SWEPT_PER_EXEC = 16, MANY_MAPPINGS = 1 << 17, FEWEST_EXITS_REMEMBERED = 16 };
 
 void machine_init(struct machine *machine, struct objects *objects)
 {
@@ -90,17 +90,28 @@ static struct thread *enter_thread(struct machine *machine, uint32_t pid, uint32
     return thread;
 }
 
+static void forget_oldest_exit(struct machine *machine)
+{
+    uint32_t tid = machine->exited_tids[machine->exits_forgotten++ % EXITS_REMEMBERED];
+    const struct thread *thread = find_thread(machine, tid);
+    if (thread && thread->exited) {
+        leave_process(machine, thread->pid);
+        map_remove(&machine->threads, &(uint64_t){tid});
+    }
+}
+
+/* The ended children of a large parent must not crowd out the living. */
+static size_t exits_to_remember(const struct machine *machine)
+{
+    return machine->mapping_count > MANY_MAPPINGS ? FEWEST_EXITS_REMEMBERED : EXITS_REMEMBERED;
+}
+
 static void end_thread(struct machine *machine, uint32_t pid, uint32_t tid)
 {
+    while (machine->exit_count - machine->exits_forgotten >= exits_to_remember(machine))
+        forget_oldest_exit(machine);
     enter_thread(machine, pid, tid)->exited = true;
-    uint32_t *slot = &machine->exited_tids[machine->exit_count++ % EXITS_REMEMBERED];
-    const struct thread *oldest =
-        machine->exit_count > EXITS_REMEMBERED ? find_thread(machine, *slot) : NULL;
-    if (oldest && oldest->exited) {
-        leave_process(machine, oldest->pid);
-        map_remove(&machine->threads, &(uint64_t){*slot});
-    }
-    *slot = tid;
+    machine->exited_tids[machine->exit_count++ % EXITS_REMEMBERED] = tid;
 }
 
 static void start_new_life(struct machine *machine, struct process *process)

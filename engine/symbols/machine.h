@@ -29,7 +29,7 @@ struct machine {
     uint64_t dropped_mappings;
     /* Samples may trail an exit, so a thread is forgotten only many exits later. */
     uint32_t exited_tids[EXITS_REMEMBERED];
-    uint64_t exit_count;
+    uint64_t exit_count, exits_forgotten;
     size_t execs_since_sweep;
 };
 

@@ -182,6 +182,9 @@ class Recording:
     def fork(self, pid, parent, tid=None):
         self.sideband(FORK, self.pack("IIIIQ", pid, parent, tid or pid, parent, self.time), pid)
 
+    def exit(self, pid, parent):
+        self.sideband(EXIT, self.pack("IIIIQ", pid, parent, pid, parent, self.time), pid)
+
     def mmap(self, pid, start, size, path="//anon", offset=0, code=False, shared=False,
              device=(0, 0), inode=0, generation=0, build_id=None, old=False, mode=USER, time=None):
         body = self.pack("IIQQQ", pid, pid, start, size, offset)

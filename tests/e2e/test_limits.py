@@ -95,6 +95,17 @@ def test_forks_of_a_process_with_many_mappings(path):
     assert result["lines"][0]["verdict"] == "false" and "mappings were forgotten" in notes(result)
 
 
+def test_ended_children_leave_room_for_the_living(path):
+    made = Recording().process()
+    for number in range(4000):
+        made.mmap(100, (1 << 40) + number * 8192, 4096)
+    for pid in range(1000, 2000):
+        made.fork(pid, 100)
+        made.exit(pid, 100)
+    result = capped(made.fight().write(path))
+    assert result["lines"][0]["verdict"] == "false" and "forgotten" not in notes(result)
+
+
 def test_more_files_and_mappings_than_are_kept(path):
     made = Recording().process()
     for number in range(140_000):

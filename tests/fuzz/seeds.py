@@ -7,7 +7,7 @@ import subprocess
 
 import machines
 from perfdata import (C2C_FIELDS, CODE, FIELDS, HEAP, KERNEL, LOCAL_PEER, LOST, REMOTE_HITM,
-                      THROTTLE, TRACING_DATA, AUX_DATA, AUX_INFO, EXIT, Event, Recording)
+                      THROTTLE, TRACING_DATA, AUX_DATA, AUX_INFO, Event, Recording)
 from support import ROOT
 
 COMMAND_COUNT, ROUTE_COUNT = 13, 4
@@ -26,7 +26,7 @@ def hardware(order):
     made.sample(mode=KERNEL, ip=2**63 + 8, addr=2**63 + 64)
     made.sideband(LOST, made.words(1, 5), 100)
     made.sideband(THROTTLE, made.words(made.time, 1, 1), 100)
-    made.sideband(EXIT, made.pack("IIIIQ", 200, 100, 200, 100, made.time), 200)
+    made.exit(200, 100)
     return made
 
 

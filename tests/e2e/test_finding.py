@@ -230,7 +230,7 @@ def test_export_has_the_rows_as_they_are_shown(screen, tmp_path):
     assert " ".join(exported(screen, tmp_path, "a.txt").split()).startswith(
         f"linescope perf.data Lines filter: false Share HITM Data "
         f"16.7% 20 {THIRD} 50.0% 60 {FIRST}")
-    document = json.loads(exported(screen, tmp_path, "a", "json"))
+    document = json.loads(exported(screen, tmp_path, "bare", "json"))
     assert (document["view"], document["filter"]) == ("lines", "false")
     for row, line in zip(document["rows"], report(tmp_path / "perf.data")["lines"][::-2],
                          strict=True):

@@ -56,16 +56,13 @@ def debug_registers(request):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("one_case"):
-        items[:] = {item.nodeid.partition("[")[0]: item for item in items}.values()
+def pytest_collection_modifyitems(items):
     for item in items:
         if {"user", "root", "ordinary", "me", "can_sample"} & set(item.fixturenames):
             item.add_marker("live")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--one-case", action="store_true", help="run only the last case of each test")
     parser.addoption("--runs", type=int, default=1, help="times to run each known-answer workload")
 
 

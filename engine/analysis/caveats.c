@@ -76,6 +76,11 @@ static void note_evictions(struct notes *notes, const struct pass *pass)
                   "To bound memory, %" PRIu64 " mappings were forgotten. What they hold has no "
                   "names, and may not be seen as shared between processes.",
                   pass->machine.dropped_mappings);
+    if (pass->machine.dropped_names)
+        notes_add(notes,
+                  "To bound memory, %" PRIu64
+                  " new names of threads were not kept. Those go by the name of their process.",
+                  pass->machine.dropped_names);
     if (machine_is_overrun(&pass->machine))
         notes_add(notes,
                   "Reading stopped: the recording has over half a million threads alive at once.");

@@ -176,8 +176,9 @@ static void apply_name(struct machine *machine, const struct record *record)
         process->mappings_known = true;
         process->exec_count++;
     }
-    enter_thread(machine, record->pid, record->tid)->name =
-        objects_name(machine->objects, record->thread_name);
+    const char *name = objects_name(machine->objects, record->thread_name);
+    enter_thread(machine, record->pid, record->tid)->name = name;
+    machine->dropped_names += !name;
     if (is_exec && ++machine->execs_since_sweep * THREADS_SWEPT_PER_EXEC >= machine->threads.count)
         end_threads_lost_in_execs(machine);
 }

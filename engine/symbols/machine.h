@@ -26,7 +26,7 @@ struct machine {
     struct process *recent_process;
     uint32_t lives;
     size_t mapping_count;
-    uint64_t dropped_mappings;
+    uint64_t dropped_mappings, dropped_names;
     /* Samples may trail an exit, so a thread is forgotten only many exits later. */
     uint32_t exited_tids[EXITS_REMEMBERED];
     uint64_t exit_count, exits_forgotten;

@@ -115,6 +115,13 @@ def test_more_files_and_mappings_than_are_kept(path):
     assert "mappings were forgotten" in notes(result)
 
 
+def test_more_names_of_threads_than_are_kept(path):
+    made = Recording().process().fight()
+    for number in range(132_000):
+        made.comm(100, f"job-{number}", tid=999)
+    assert "new names of threads were not kept" in notes(capped(made.write(path)))
+
+
 def test_more_threads_than_any_machine_runs(path):
     made = Recording().process().fight()
     pack = made.sample_packer()

@@ -51,11 +51,12 @@ static void occupy_standard_descriptors(void)
 
 static bool finish_output(void)
 {
-    if (fflush(stdout) != 0)
-        tell("cannot write the output: %s", strerror(errno));
-    else if (ferror(stdout)) /* errno no longer says why */
-        tell("cannot write the output");
-    return !ferror(stdout);
+    int cause = fflush(stdout) != 0 ? errno : 0; /* that of an earlier write is gone */
+    if (!ferror(stdout))
+        return true;
+    end_if_reader_has_left();
+    tell("cannot write the output%s%s", cause ? ": " : "", cause ? strerror(cause) : "");
+    return false;
 }
 
 int main(int count, char **arguments)

@@ -23,6 +23,12 @@ void turn_write_signals_into_errors(void)
     sigprocmask(SIG_BLOCK, &signals, NULL); /* ignoring them would pass on to a launched command */
 }
 
+void end_if_reader_has_left(void)
+{
+    sigset_t signals = SET_OF_SIGNALS(SIGPIPE);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
 static sigset_t reported_signals(void)
 {
     sigset_t signals = SET_OF_SIGNALS(SIGINT, SIGTERM, SIGWINCH, SIGTSTP);

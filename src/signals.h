@@ -11,6 +11,8 @@ sigset_t set_of_signals(const int *numbers, size_t count);
 
 /* A write to a closed pipe, or past `ulimit -f`, then fails like any other. */
 void turn_write_signals_into_errors(void);
+/* If this thread has written to a closed pipe, ends without a word, as `| head` expects. */
+void end_if_reader_has_left(void);
 
 /* Blocks the signals, and gives a descriptor that reports them. */
 int open_signal_fd(void);

@@ -24,13 +24,25 @@ def limit_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
 
 
+def ignore_closed_pipes():
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+
+
+def test_a_report_into_head_ends_without_a_word(tmp_path):
+    three_lines(tmp_path)
+    with closed_pipe() as output:
+        done = subprocess.run([LINESCOPE, "report"], cwd=tmp_path, stdout=output,
+                              stderr=subprocess.PIPE, timeout=TIMEOUT)
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+
+
 @pytest.mark.parametrize("words", [
     "report", "report --json", "diff perf.data perf.data", "diff --json perf.data perf.data",
     "attrs perf.data", "--print-config"])
 def test_output_that_fails_is_an_error(tmp_path, words):
     three_lines(tmp_path)
     for output, limit, cause in [(open("/dev/full", "wb"), None, b"No space left"),
-                                 (closed_pipe(), None, b"Broken pipe"),
+                                 (closed_pipe(), ignore_closed_pipes, b"Broken pipe"),
                                  (open(tmp_path / "out", "wb"), limit_files, b"File too large"),
                                  (closed_pipe(), lambda: os.close(1), b"Bad file descriptor")]:
         with output:

@@ -86,6 +86,8 @@ static bool restart_with(struct scene *scene, const struct capture_options *opti
 
 bool events_switch_to(struct scene *scene, const char *spec, struct error *error)
 {
+    if (strlen(spec) > MAX_SPEC_LENGTH)
+        return fail(error, "A spec has at most %d bytes", MAX_SPEC_LENGTH);
     struct capture_options options = options_with(scene, spec);
     if (!restart_with(scene, &options, error))
         return false;

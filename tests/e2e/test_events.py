@@ -263,6 +263,14 @@ def test_a_switch_that_the_target_s_threads_refuse_changes_nothing(user):
         terminal.wait_for("no free breakpoint", "live", "counters")
 
 
+def test_a_spec_from_a_script_is_not_cut_short(me):
+    (me.home / "script").write_text(f"event cpu-clock{',cs' * 1400}\n")
+    with Terminal([me.linescope, "--", me.program("asleep")], cwd=me.home) as terminal:
+        terminal.wait_for("live")
+        terminal.command("source script")
+        terminal.wait_for("at most 4096 bytes")
+
+
 def test_a_switch_that_fails_late_says_that_the_command_has_ended(me, tmp_path):
     machine = Machine("skylake", tmp_path, "busy_cpu=1 free_at_first")
     with Terminal(machine.words("-e", "dummy:u", "--", me.program("asleep")),

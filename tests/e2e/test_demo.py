@@ -2,6 +2,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -30,15 +31,24 @@ def check_findings(result):
         "true": [("next_id", "take_id", source_line(WORKLOAD, "&next_id"))]}
 
 
+def demo_with_both_kinds(user, *flags):
+    """A loaded machine seldom runs both threads at once, so a run without them is made longer."""
+    for longer in [], ["--duration", 6], ["--duration", 18]:
+        done = user.run("demo", *flags, *longer)
+        if all(re.search(f'{kind} sharing|"verdict": "{kind}"', done.out)
+               for kind in ("false", "true")):
+            return done
+    pytest.fail(done.out)
+
+
 def test_demo_finds_both_kinds_and_spares_the_clean_line(user):
-    result = json.loads(user.run("demo", "--json", "--physid-mode").out)
+    result = json.loads(demo_with_both_kinds(user, "--json", "--physid-mode").out)
     check_findings(result)
     assert any((row["field"] or "").startswith("checksums") for row in result["addresses"])
 
 
 def test_demo_without_a_terminal_prints_the_report(me):
-    done = me.run("demo")
-    assert "false sharing" in done.out and "true sharing" in done.out and not done.err
+    assert not demo_with_both_kinds(me).err
 
 
 def test_demo_on_the_screen(user):

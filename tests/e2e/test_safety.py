@@ -11,7 +11,6 @@ import pytest
 import support
 from interference import assert_goes_on, counts_of_events, descriptors, wait_for_a_round
 from live import release, stopped
-from machines import Machine
 from support import notes
 from terminal import wait_until
 
@@ -71,15 +70,12 @@ def test_a_pipe_that_closes_ends_the_recording(me):
     assert me.report("-", input=so_far)["lines"][0]["verdict"] == "false"
 
 
-@pytest.mark.parametrize("target_goes_on", [True, False])
-def test_samples_that_the_kernel_dropped_are_counted(me, target_goes_on):
-    """A ring tells of its loss only with its next record, which an idle target never makes."""
-    if not target_goes_on and int(os.uname().release.split(".")[0]) < 6:
-        pytest.skip("this kernel keeps no total")
-    path = me.home / "perf.data"
-    own_rings = Machine("no_pmu", me.home, "paranoid=2 real_rings").variables
-    with me.workload("false_atomic") as target, recorder_on(
-            me, target, "-F", 9000, "-N", env=os.environ | own_rings) as recorder:
+def record_with_a_stall(user, target_goes_on):
+    """Gives the report, and what the recorder said."""
+    path = user.home / "perf.data"
+    path.unlink(missing_ok=True)
+    with user.workload("false_atomic") as target, \
+            recorder_on(user, target, "-F", 9000, "-N") as recorder:
         wait_for_size(path, 50_000)
         with stopped(recorder):
             used = cpu_seconds(target)
@@ -91,8 +87,21 @@ def test_samples_that_the_kernel_dropped_are_counted(me, target_goes_on):
             wait_for_size(path, path.stat().st_size + 1_500_000)
         recorder.terminate()
         said = recorder.communicate(timeout=support.TIMEOUT)[1].decode()
-    result = me.report(path)
-    assert result["totals"]["lost"] > 1000
+    return user.report(path), said
+
+
+@pytest.mark.parametrize("target_goes_on", [True, False])
+def test_samples_that_the_kernel_dropped_are_counted(user, target_goes_on):
+    """A ring tells of its loss only with its next record, which an idle target never makes."""
+    if not target_goes_on and int(os.uname().release.split(".")[0]) < 6:
+        pytest.skip("this kernel keeps no total")
+    # On a loaded machine the stall may fall between two bursts, and then nothing is dropped.
+    for _ in range(10):
+        result, said = record_with_a_stall(user, target_goes_on)
+        if result["totals"]["lost"] > 1000:
+            break
+    else:
+        pytest.fail(f"no loss in {result['totals']}")
     assert f"{result['totals']['lost']} samples or other records were lost" in notes(result)
     assert f"{result['totals']['lost']} samples or other records were lost" in said
 

@@ -3,13 +3,12 @@ import os
 import re
 import resource
 import shlex
-import signal
 from pathlib import Path
 
 import pytest
 
 import support
-from live import User, is_alive, release, stopped, written_bytes
+from live import User, is_alive, release, written_bytes
 from support import notes
 from terminal import Terminal, wait_until
 
@@ -157,24 +156,6 @@ def test_rings_shrink_to_the_locked_memory_left(confined):
         path = confined.record(target, 0.6, preexec_fn=no_more)
     assert "shrunk to fit the locked-memory limit" in confined.said
     assert verdicts(confined.report(path)) == ["false"]
-
-
-def test_samples_lost_while_linescope_is_stopped_are_counted(user):
-    path = user.home / "perf.data"
-    with user.workload("false_atomic") as target, user.spawn(
-            user.linescope, "record", "-F", 5000, "-p", target.pid) as recorder:
-        def cpu_ticks():
-            return int(Path(f"/proc/{target.pid}/stat").read_text().split()[13])
-        wait_until(lambda: path.exists() and path.stat().st_size > 100000, lambda: "no samples")
-        with stopped(recorder):
-            start = cpu_ticks()
-            wait_until(lambda: cpu_ticks() > start + 250, lambda: "the target does not run")
-        size = path.stat().st_size
-        wait_until(lambda: path.stat().st_size > size + 800000, lambda: "no more samples")
-        recorder.send_signal(signal.SIGINT)
-        assert recorder.wait(support.TIMEOUT) == 0
-    result = user.report()
-    assert result["totals"]["lost"] > 0 and "were lost" in notes(result)
 
 
 def test_killing_linescope_leaves_the_target_and_the_file(user):

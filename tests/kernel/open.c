@@ -53,8 +53,7 @@ bool find_stand_in(uint64_t id, struct perf_event_attr *attr)
 bool needs_pump(int fd)
 {
     uint64_t id;
-    return !rule("real_rings") && fd >= 0 && fd < MAX_FDS && !is_breakpoint[fd] &&
-           ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
+    return fd >= 0 && fd < MAX_FDS && !is_breakpoint[fd] && ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
 static bool is_hardware(const struct perf_event_attr *attr)

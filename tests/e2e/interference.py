@@ -6,9 +6,8 @@ import os
 import struct
 import sys
 import time
+import unittest
 from pathlib import Path
-
-import pytest
 
 from live import is_alive
 from terminal import wait_until
@@ -40,7 +39,7 @@ def counts_of_events(pid):
             if (fd := libc.syscall(PIDFD_GETFD, pidfd, int(path.name), 0)) < 0:
                 if ctypes.get_errno() == errno.EBADF:  # it has just been closed
                     continue
-                pytest.skip(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
+                raise unittest.SkipTest(f"pidfd_getfd: {os.strerror(ctypes.get_errno())}")
             with open(fd, "rb", buffering=0) as event:
                 if "perf_event" in os.readlink(f"/proc/self/fd/{fd}"):
                     counts.append(int.from_bytes(event.read(16)[:8], sys.byteorder))

@@ -181,7 +181,7 @@ static void list_folder(const struct pmu *pmu, const char *folder, struct names 
     free(path);
 }
 
-struct config_terms pmu_terms(struct pmu *pmu)
+static struct config_terms pmu_terms(struct pmu *pmu)
 {
     struct names names = {0};
     if (!pmu->has_terms)

@@ -49,7 +49,6 @@ void catalog_entries_deinit(struct catalog_entries *entries);
 bool pmu_serves_unit(struct catalog *catalog, const struct pmu *pmu, const char *unit);
 /* As in a spec: "imc" and "uncore_imc" mean uncore_imc_0 too, and wildcards work. */
 bool pmu_answers_to(const struct pmu *pmu, const char *name);
-struct config_terms pmu_terms(struct pmu *pmu);
 void pmu_load_aliases(struct catalog *catalog, struct pmu *pmu);
 struct alias *pmu_alias(struct catalog *catalog, struct pmu *pmu, const char *name);
 /* The kernel knows its PMU best, so its terms come before a table's. */

@@ -40,6 +40,20 @@ static void start_next(struct analysis *analysis)
     analysis->next_started = monotonic_now();
 }
 
+static void show_next(struct analysis *analysis)
+{
+    /* Seeds make no difference to the addresses, so a seeded pass leaves them out. */
+    if (analysis->next->is_seeded) {
+        struct address_tally none = analysis->next->addresses;
+        analysis->next->addresses = analysis->shown->addresses;
+        analysis->shown->addresses = none;
+    }
+    pass_destroy(analysis->shown);
+    analysis->shown = analysis->next;
+    analysis->next = NULL;
+    analysis->version++;
+}
+
 /* Reads again if a line that is listed, or counts among the shared ones, lacks early samples. */
 static void complete_lines(struct analysis *analysis)
 {
@@ -116,10 +130,7 @@ bool analysis_step(struct analysis *analysis)
 
     uint64_t now = monotonic_now();
     if (analysis->next) {
-        pass_destroy(analysis->shown);
-        analysis->shown = analysis->next;
-        analysis->next = NULL;
-        analysis->version++;
+        show_next(analysis);
         analysis->window_due =
             now + MAX(WINDOW_INTERVAL, (now - analysis->next_started) * RESCAN_COST_RATIO);
     }

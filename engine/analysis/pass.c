@@ -66,7 +66,7 @@ static inline void resolve_data(struct pass *pass, struct observation *seen)
 static inline void observe(struct pass *pass, const struct observation *seen)
 {
     tally_observe(&pass->tally, seen);
-    if (pass->query.address_keys.count && seen->class->counts[COUNT_SAMPLES])
+    if (pass->query.address_keys.count && !pass->is_seeded && seen->class->counts[COUNT_SAMPLES])
         address_tally_add(&pass->addresses, &pass->query.address_keys, seen, pass->tally.max_sites);
 }
 

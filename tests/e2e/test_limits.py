@@ -77,6 +77,15 @@ def test_more_contended_lines_than_are_kept(path):
     assert "cold lines were forgotten" in notes(result)
 
 
+def test_a_second_pass_counts_no_address_twice(path):
+    made = Recording().process(heap_size=1 << 30)
+    for number in range(2000):
+        made.sample(addr=HEAP + 64 * number, data_src=L1_LOAD)
+    result = capped(made.fight(HEAP + 64 * 1999).write(path), "--physid-mode")
+    assert result["lines"][0]["samples"] == result["totals"]["samples"] - 1999
+    assert sum(row["samples"] for row in result["addresses"]) == result["totals"]["samples"]
+
+
 def test_many_processes_leave_an_early_line_its_identity(path):
     made = Recording().process().fight()
     for pid in range(1000, 41000):

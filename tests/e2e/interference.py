@@ -23,12 +23,6 @@ def progress(counters):
     return sum(struct.unpack_from("q120xq", counters.read_bytes()))
 
 
-def events_open(pid):
-    """How many perf events a stopped process holds."""
-    folder = f"/proc/{pid}/fd"
-    return sum("perf_event" in os.readlink(f"{folder}/{name}") for name in os.listdir(folder))
-
-
 def counts_of_events(pid):
     """What each event that the process holds has counted."""
     libc, counts, pidfd = ctypes.CDLL(None, use_errno=True), [], os.pidfd_open(pid)
@@ -48,13 +42,15 @@ def counts_of_events(pid):
 
 
 def wait_for_a_round(recorder, chance):
-    """Returns at a random moment within a round of breakpoints, or after a second without one."""
+    """Returns at a random moment of a round of breakpoints, or just after it, or after a second
+    without one. Gives the fewest descriptors that the recorder holds during a round."""
     time.sleep(chance.uniform(0.15, 0.35))
     fewest, deadline = descriptors(recorder.pid), time.monotonic() + 1
     while (now := descriptors(recorder.pid)) < fewest + 5 and time.monotonic() < deadline:
         fewest = min(fewest, now)
         time.sleep(0.0001)
     time.sleep(chance.uniform(0, 0.0005))
+    return fewest + 5
 
 
 def assert_goes_on(target, counters):

@@ -214,14 +214,14 @@ static void probe(struct capture *capture)
     pthread_mutex_unlock(&capture->probing);
 }
 
-static void check_for_end(struct capture *capture, uint64_t now)
+static void check_for_end(struct capture *capture, uint64_t sampling_began, uint64_t now)
 {
     const struct capture_options *options = capture->options;
     capture->status.elapsed = now - capture->status.started;
     if (options->target.command ? launch_has_ended(&capture->launch)
                                 : roster_has_ended(&capture->roster))
         end_as(capture, CAPTURE_TARGET_EXITED);
-    if (capture->stopping || (options->duration && capture->status.elapsed >= options->duration))
+    if (capture->stopping || (options->duration && now - sampling_began >= options->duration))
         end_as(capture, CAPTURE_STOPPED);
 }
 
@@ -270,6 +270,8 @@ void *capture_run(void *argument)
     start_prober(capture);
     if (!capture->sampler.enabled)
         sampler_enable(&capture->sampler, true);
+    /* Opening the events and the file can take longer than a short run. */
+    uint64_t sampling_began = monotonic_now();
     while (capture->status.state == CAPTURE_RUNNING) {
         if (capture->pausing)
             wait_with_events_at_rest(capture, sit_out_pause);
@@ -292,7 +294,7 @@ void *capture_run(void *argument)
         capture->status.cost =
             pacer_cost(&capture->pacer, monotonic_now()) +
             (double)capture->refiner.prober.cost / (double)MAX(capture->status.elapsed, SECOND);
-        check_for_end(capture, now);
+        check_for_end(capture, sampling_began, now);
         if (capture->status.state != CAPTURE_RUNNING)
             break;
         capture_publish(capture);

@@ -90,6 +90,26 @@ def release(workload):
     workload.stdin.flush()
 
 
+def until_seen(attempt, is_seen, durations):
+    """A loaded machine seldom runs both threads at once, or while the breakpoints are armed. So a
+    run that has seen too little is made longer."""
+    for duration in durations:
+        if is_seen(result := attempt(duration)):
+            return result
+    raise AssertionError(f"not seen in {result}")
+
+
+def leads_with(verdict):
+    return lambda result: [line["verdict"] for line in result["lines"][:1]] == [verdict]
+
+
+def thread_id(process, name):
+    """Ids wrap around, so their order says nothing."""
+    (tid,) = [int(path.parent.name) for path in Path(f"/proc/{process.pid}/task").glob("*/comm")
+              if path.read_text() == f"{name}\n"]
+    return tid
+
+
 def is_alive(pid):
     try:
         return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()

@@ -5,9 +5,11 @@ import os
 import re
 import resource
 import subprocess
+import time
 
 import pytest
 
+from live import thread_id
 from machines import Machine, counters_address
 from support import find_perf, notes, report, run
 from terminal import Terminal
@@ -202,11 +204,18 @@ def test_descriptors_run_out(record):
 
 
 def test_a_thread_that_exits_during_the_attach(record, fight):
-    _, left, right = sorted(map(int, os.listdir(f"/proc/{fight.pid}/task")))
+    left, right = thread_id(fight, "left"), thread_id(fight, "right")
     machine = record("skylake", f"paranoid=2 exits={left}", command=fight.words)
     assert f"on thread {left}: ESRCH; it has exited" in machine.said
     assert report(machine.path, "--tid", right)["totals"]["samples"] > 0
     assert report(machine.path, "--tid", left)["totals"]["samples"] == 0
+
+
+def test_a_slow_start_takes_nothing_from_the_duration(record, fight):
+    start = time.monotonic()
+    machine = record("skylake", "first_open_ms=700", command=fight.words)
+    assert time.monotonic() - start >= 0.7 + 0.6
+    assert report(machine.path)["totals"]["samples"] > 0
 
 
 @pytest.mark.parametrize("name, rules", [

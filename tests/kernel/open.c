@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,7 @@ static struct {
 static size_t stand_in_count;
 static uint64_t never_touched;
 static _Atomic uint64_t opens_on_busy_cpu;
+static atomic_flag has_been_slow = ATOMIC_FLAG_INIT;
 
 uint64_t rule(const char *name)
 {
@@ -153,6 +155,8 @@ static int open_event(system_call *real, struct perf_event_attr *attr, int tid, 
     struct perf_event_attr asked = *attr, opened = is_hardware(attr) ? stand_in_for(*attr) : *attr;
     if (rule("dead_breakpoints") && attr->type == PERF_TYPE_BREAKPOINT)
         opened.bp_addr = (uintptr_t)&never_touched;
+    if (rule("first_open_ms") && !atomic_flag_test_and_set(&has_been_slow))
+        usleep((useconds_t)rule("first_open_ms") * 1000);
     int cause = refusal(attr, tid, cpu, leader);
     int fd = cause ? -1 : (int)real(SYS_perf_event_open, &opened, tid, cpu, leader, flags);
     cause = fd < 0 && !cause ? errno : cause;

@@ -25,6 +25,8 @@ ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool write_all(int fd, const void *bytes, size_t size);
 bool write_all_at(int fd, const void *bytes, size_t size, uint64_t offset);
 void close_if_open(int *fd);
+/* Gives the new limit. A command must be launched first, or it would inherit that. */
+size_t raise_descriptor_limit(void);
 
 /* The thread takes no signals, which belong to the application. */
 bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,

@@ -180,12 +180,6 @@ struct event_request tracker_request(const struct event_request *timer)
     return tracker;
 }
 
-static bool is_counted_by_kernel(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT ||
-           (attr->type == PERF_TYPE_SOFTWARE && !is_clock(attr));
-}
-
 static void shape(const struct capture_options *options, struct event_request *request)
 {
     const struct event_options *events = &options->events;

@@ -11,6 +11,12 @@ static inline bool is_clock(const struct perf_event_attr *attr)
     return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+static inline bool is_counted_by_kernel(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT ||
+           (attr->type == PERF_TYPE_SOFTWARE && !is_clock(attr));
+}
+
 struct event_choice {
     struct event_requests requests; /* apart from the timer */
     bool uses_timer;

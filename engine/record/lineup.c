@@ -100,6 +100,18 @@ void lineup_describe(const struct lineup *lineup, const struct id_list *cpus,
     }
 }
 
+bool lineup_is_set_off_by_programs(const struct lineup *lineup)
+{
+    bool has_any = false;
+    array_each (request, &lineup->choice.requests) {
+        if (is_counted_by_kernel(&request->attr))
+            has_any = true;
+        else if (!is_clock(&request->attr))
+            return false;
+    }
+    return has_any;
+}
+
 static void fit_to_plan(struct event_request *request, const struct plan *plan)
 {
     struct perf_event_attr *attr = &request->attr;

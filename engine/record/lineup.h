@@ -25,6 +25,8 @@ void lineup_deinit(struct lineup *lineup);
 /* Fills in the plan's part of the input: how many events there are, and at what rate. */
 void lineup_describe(const struct lineup *lineup, const struct id_list *cpus,
                      struct plan_input *input);
+/* Whether it has events that a program sets off by what it does, and none of a PMU. */
+bool lineup_is_set_off_by_programs(const struct lineup *lineup);
 /* Fits the events to the plan and tries them. Only one that was asked for makes it fail. */
 bool lineup_negotiate(struct lineup *lineup, const struct capture_options *options,
                       const struct plan *plan, struct error *error);

@@ -2,6 +2,7 @@
 
 enum {
     DESCRIPTORS_FOR_UNWINDING = 128,
+    THREAD_HEADROOM = 2,
     MAX_RING_PAGES = 128,
     MAX_THREAD_RING_PAGES = 16,
     RING_GROWTH_FOR_STACKS = 8,
@@ -51,7 +52,8 @@ struct plan plan_capture(const struct plan_input *input)
     struct plan plan = {.rate = wanted <= allowed ? wanted : prime_at_most(allowed),
                         .ring_count = cpus,
                         .ring_pages = MAX_RING_PAGES};
-    if (input->may_sample_cpus) {
+    bool threads_fit = THREAD_HEADROOM * threads * per_thread <= budget;
+    if (input->may_sample_cpus && !(input->prefers_threads && threads_fit)) {
         plan.layout = LAYOUT_PER_CPU;
     } else if (cpus * (1 + per_thread * threads) <= easy_budget) {
         plan.layout = LAYOUT_PER_THREAD_AND_CPU;

@@ -22,6 +22,7 @@ struct plan_input {
     size_t events;  /* that sample, on all PMUs together; 0 counts as 1 */
     size_t streams; /* the most of those that fire on one CPU; 0 counts as 1 */
     bool may_sample_cpus;
+    bool prefers_threads; /* other processes would pay for events on whole CPUs, and flood them */
     bool copies_stacks;
     uint32_t wanted_rate; /* 0 for the default */
     size_t descriptor_limit;

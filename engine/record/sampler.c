@@ -216,8 +216,8 @@ bool sampler_attach(struct sampler *sampler, uint32_t pid, uint32_t tid, struct 
     if (sampler->attached_tids.count >= sampler->plan.max_threads) {
         notes_add(&sampler->notes,
                   "Only %zu threads are sampled, to stay within the limit on descriptors; with "
-                  "sudo, all are.",
-                  sampler->plan.max_threads);
+                  "%s, all are.",
+                  sampler->plan.max_threads, sampler->limits.may_sample_cpus ? "-a" : "sudo");
         return true;
     }
     size_t source_count = sampler->plan.layout == LAYOUT_PER_THREAD ? 1 : sampler->cpus.count;

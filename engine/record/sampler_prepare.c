@@ -7,16 +7,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static size_t raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return (size_t)MIN(limit.rlim_cur, SIZE_MAX);
-}
-
 static size_t lockable_pages(size_t cpus)
 {
     struct rlimit limit;
@@ -50,6 +40,8 @@ static bool settle_events(struct sampler *sampler, const struct capture_options 
     struct lineup *lineup = &sampler->lineup;
     if (!lineup_init(lineup, options, error))
         return false;
+    sampler->limits.prefers_threads = !options->target.all_processes && !options->target.cgroup &&
+                                      lineup_is_set_off_by_programs(lineup);
     lineup_describe(lineup, &sampler->cpus, &sampler->limits);
     sampler->plan = plan_capture(&sampler->limits);
     if (!lineup_negotiate(lineup, options, &sampler->plan, error))

@@ -43,9 +43,9 @@ def no_sanitizer_report(sanitizer_reports):
 
 
 @pytest.fixture(autouse=True)
-def debug_registers(request):
-    """Several runs of the suite may share a machine, but a breakpoint on whole CPUs takes a slot
-    from every thread on it."""
+def turn_on_the_machine(request):
+    """Several runs of the suite may share a machine, but a thread that is preempted all the time
+    is sampled only in rare bursts."""
     if not request.node.get_closest_marker("live"):
         yield
         return

@@ -193,6 +193,7 @@ def test_code_that_cannot_be_read_does_not_look_clean(me):
     assert "No sharing" not in notes(result)
 
 
+@pytest.mark.alone
 def test_threads_too_short_to_sample_do_not_look_asleep(confined):
     with confined.workload("short_threads") as target, \
             Terminal(confined.words(confined.linescope, "-p", target.pid)) as screen:

@@ -43,6 +43,16 @@ def test_software_events_are_recorded(user):
         assert set(names) == {"faults:", "minor-faults:"}
 
 
+@pytest.mark.parametrize("spec, is_on_threads", [
+    ("faults", True), ("mem:4096:w", True), ("cpu-clock,faults", True), ("task-clock", False)])
+def test_other_processes_set_off_no_event_of_the_target(root, tmp_path, spec, is_on_threads):
+    machine = Machine("no_pmu", tmp_path, "")
+    with root.workload("asleep") as target:
+        machine.run("record", "-N", "-o", tmp_path / "a.data", "-e", spec, "--no-watch",
+                    "-p", target.pid, "--duration", 0.01)
+    assert {call["tid"] > 0 for call in machine.calls()[-2:]} == {is_on_threads}
+
+
 def test_a_software_event_keeps_its_period(me):
     def samples(period):
         return me.report("-e", "faults", "--count", period, "--", "ls", "/")["totals"]["samples"]
@@ -52,7 +62,6 @@ def test_a_software_event_keeps_its_period(me):
     assert samples(1_000_000) == 0
 
 
-@pytest.mark.alone
 def test_hits_that_give_no_sample_are_paced_too(me):
     with me.workload("false_atomic") as target:
         spec = f"mem:{counters_address(me, target)}/8:w/period=1000000000/"
@@ -60,7 +69,6 @@ def test_hits_that_give_no_sample_are_paced_too(me):
     assert result["totals"]["samples"] == 0 and "sampled in bursts" in notes(result)
 
 
-@pytest.mark.alone
 def test_a_breakpoint_is_recorded(user):
     with user.workload("false_atomic") as target:
         spec = f"mem:{counters_address(user, target)}/8:w/period=2/u"
@@ -71,7 +79,6 @@ def test_a_breakpoint_is_recorded(user):
         assert "(EINVAL)" in said and "multiple of the length" in said
 
 
-@pytest.mark.alone
 def test_a_fifth_breakpoint_is_refused(user):
     spec = ",".join(f"mem:{address}:w" for address in range(4096, 4136, 8))
     assert "no free breakpoint" in user.run("report", "-e", spec, "--", "true", status=1).err
@@ -123,6 +130,7 @@ def test_only_the_named_cpus_are_sampled(user):
     assert user.report(path, "--cpu", second)["totals"]["samples"] > 0
 
 
+@pytest.mark.alone
 def test_software_metrics(user):
     with user.workload("switching") as target:
         result = user.report("-p", target.pid, "--duration", 0.4, "-M", "System")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import support
-from live import User, is_alive, release, written_bytes
+from live import User, is_alive, release, thread_id, written_bytes
 from support import notes
 from terminal import Terminal, wait_until
 
@@ -51,7 +51,7 @@ def test_several_pids(user):
 
 def test_thread_id_stands_for_its_process(me):
     with me.workload("false_atomic") as target:
-        tid = max(map(int, os.listdir(f"/proc/{target.pid}/task")))
+        tid = thread_id(target, "right")
         assert me.report("-p", tid, "--duration", 0.6)["lines"][0]["pids"] == [target.pid]
 
 
@@ -192,6 +192,7 @@ def test_recording_streams_through_a_pipe(me):
     assert "mixed sharing" in done.out
 
 
+@pytest.mark.alone
 def test_bursts_catch_up_with_new_mappings_and_children(confined):
     with confined.workload("switching_then_child") as target, \
             Terminal(confined.words(confined.linescope, "-p", target.pid), width=160) as screen:

@@ -32,6 +32,7 @@ def test_contended(user, name, verdict, variable, written):
     assert line["local_hitm"] is None and result["totals"]["local_hitm"] is None
 
 
+@pytest.mark.alone
 def test_target_that_switches_often(user):
     (line,) = attached_report(user, "switching", seconds=2)["lines"]
     assert (line["verdict"], written_bytes(line)) == ("false", NEIGHBOURS)
@@ -68,6 +69,7 @@ def test_clean(user, name):
     assert "No sharing seen" in notes(result)
 
 
+@pytest.mark.alone
 def test_short_threads_that_share_two_fields(root):
     lines = attached_report(root, "short_threads", seconds=2)["lines"]
     assert [line["verdict"] for line in lines if "stats" in (line["data"] or "")] == ["true"]

@@ -89,11 +89,23 @@ TEST(several_events_share_the_caps)
     assert_int_equal(descriptors(&input, &plan), plan.max_threads * 6);
 }
 
+TEST(root_keeps_to_threads_only_while_they_fit)
+{
+    struct plan_input input = ordinary_limits(64, 4);
+    input.may_sample_cpus = input.prefers_threads = true;
+    assert_int_equal(plan_capture(&input).layout, LAYOUT_PER_THREAD_AND_CPU);
+    input.threads = 500;
+    assert_int_equal(plan_capture(&input).layout, LAYOUT_PER_THREAD);
+    input.threads = 2000;
+    assert_int_equal(plan_capture(&input).layout, LAYOUT_PER_CPU);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_thousand_threads_on_192_cpus_as_a_user),
         cmocka_unit_test(two_thousand_threads_on_192_cpus_as_root),
+        cmocka_unit_test(root_keeps_to_threads_only_while_they_fit),
         cmocka_unit_test(small_targets_pass_their_events_on),
         cmocka_unit_test(descriptors_are_capped_under_any_limit),
         cmocka_unit_test(stack_copies_keep_within_their_cap),

@@ -44,6 +44,7 @@ bool subject_init(struct subject *subject, const struct session_options *options
         workspace->span.first = workspace->span.last = capture_status(subject->capture).started;
         analysis_start_over(&subject->run.analysis, query);
     }
+    raise_descriptor_limit(); /* each binary that is named stays open */
     return true;
 }
 

@@ -1,6 +1,7 @@
 """Where names come from, and that a wrong binary never gives any."""
 import os
 import random
+import resource
 import shutil
 import struct
 import subprocess
@@ -87,6 +88,19 @@ def test_the_recorded_path(library, id_in):
     assert names(result) == NAMES
     assert names(result, "source") == ["queue.c:2", "queue.c:3"]
     assert result["notes"] == []
+
+
+def test_more_binaries_than_the_soft_limit_has_descriptors(library, home):
+    made = Recording().process()
+    for number in range(40):
+        base = BASE + (number << 20)
+        made.mmap(100, base, 1 << 16, library.copy_to(home / f"lib{number}.so"), code=True,
+                  inode=100 + number)
+        made.fight(HEAP + 64 * number, ips=library.ips(base))
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    result = report(made.write(home / "perf.data"),
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard)))
+    assert [[row["symbol"] for row in line["accesses"]] for line in result["lines"]] == [NAMES] * 40
 
 
 @pytest.mark.parametrize("id_in", ["mmap", "feature", "record"])

@@ -15,7 +15,7 @@ void machine_init(struct machine *machine, struct objects *objects)
 
 static void process_destroy(struct process *process)
 {
-    array_free(&process->mappings);
+    process_clear_mappings(process);
     free(process);
 }
 
@@ -25,7 +25,7 @@ void machine_deinit(struct machine *machine)
         process_destroy(entry->process);
     map_deinit(&machine->processes);
     map_deinit(&machine->threads);
-    array_free(&machine->kernel.mappings);
+    process_clear_mappings(&machine->kernel);
 }
 
 bool machine_is_overrun(const struct machine *machine)
@@ -118,7 +118,7 @@ static void start_new_life(struct machine *machine, struct process *process)
 {
     process->life = ++machine->lives;
     machine->mapping_count -= process->mappings.count;
-    array_free(&process->mappings);
+    process_clear_mappings(process);
     process->unmapped_memory = 0;
 }
 
@@ -145,12 +145,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
     }
     machine->mapping_count += parent->process->mappings.count;
     child->mappings_known = parent->process->mappings_known;
-    array_reserve(&child->mappings, parent->process->mappings.count);
-    array_each (mapping, &parent->process->mappings) {
-        struct mapping *copy = array_push(&child->mappings);
-        *copy = *mapping;
-        copy->memory = 0;
-    }
+    process_inherit_mappings(child, parent->process);
 }
 
 /* A thread that calls exec goes on under the id of its process, and its own never exits. */

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { SPARE_MAPPINGS = 4 };
+enum { MOST_GROWTH = 2 }; /* by a mapping that splits another */
 
 static size_t first_ending_after(const struct process *process, uint64_t address)
 {
@@ -18,20 +18,45 @@ struct mapping *process_search(struct process *process, uint64_t address, enum m
     return &process->mappings.items[at];
 }
 
-/* The limits count mappings, so no process may keep the room of many that it no longer has. */
-static void give_back_room(struct process *process)
+void process_clear_mappings(struct process *process)
 {
-    size_t enough = 2 * process->mappings.count + SPARE_MAPPINGS;
-    if (process->mappings.capacity <= 2 * enough)
-        return;
-    process->mappings.items =
-        reallocate(process->mappings.items, enough, ITEM_SIZE(&process->mappings));
-    process->mappings.capacity = enough;
+    free(process->mappings.room);
+    memset(&process->mappings, 0, sizeof(process->mappings));
+}
+
+static void take_copy(struct process *process, const struct mapping *items, size_t count,
+                      size_t spare)
+{
+    struct mapping *room = reallocate(NULL, spare + count + spare, sizeof(*room));
+    if (count)
+        memcpy(room + spare, items, count * sizeof(*room));
+    free(process->mappings.room);
+    process->mappings.room = room;
+    process->mappings.items = room + spare;
+    process->mappings.count = count;
+    process->mappings.capacity = spare + count + spare;
+}
+
+void process_inherit_mappings(struct process *process, const struct process *parent)
+{
+    take_copy(process, parent->mappings.items, parent->mappings.count, MOST_GROWTH);
+    array_each (mapping, &process->mappings)
+        mapping->memory = 0;
+}
+
+/* The limits count mappings, so no process may keep the room of many that it no longer has. */
+static void fit_room(struct process *process)
+{
+    size_t count = process->mappings.count, capacity = process->mappings.capacity;
+    size_t before = (size_t)(process->mappings.items - process->mappings.room);
+    size_t spare = count / 4 + MOST_GROWTH;
+    if (MIN(before, capacity - before - count) < MOST_GROWTH || capacity > 2 * (count + 2 * spare))
+        take_copy(process, process->mappings.items, count, spare);
 }
 
 void process_insert(struct process *process, const struct mapping *added)
 {
-    array_reserve(&process->mappings, process->mappings.count + 2);
+    fit_room(process);
     struct mapping *all = process->mappings.items, pieces[3];
     size_t first = first_ending_after(process, added->start), last = first, count = 0;
     while (last < process->mappings.count && all[last].start < added->end)
@@ -47,10 +72,15 @@ void process_insert(struct process *process, const struct mapping *added)
         pieces[count].offset += added->end - pieces[count].start;
         pieces[count++].start = added->end;
     }
-    memmove(all + first + count, all + last, (process->mappings.count - last) * sizeof(*all));
+    size_t after = process->mappings.count - last;
+    if (first < after)
+        all = memmove(all + last - count - first, all, first * sizeof(*all));
+    else
+        memmove(all + first + count, all + last, after * sizeof(*all));
     memcpy(all + first, pieces, count * sizeof(*all));
-    process->mappings.count = process->mappings.count - (last - first) + count;
-    give_back_room(process);
+    process->mappings.items = all;
+    process->mappings.count = first + count + after;
+    fit_room(process);
 }
 
 struct place mapping_place(const struct mapping *mapping, uint64_t address)

@@ -28,10 +28,17 @@ struct process {
     uint32_t thread_count, exec_count;
     bool mappings_known;      /* followed since its exec, or described since */
     uint32_t unmapped_memory; /* like mapping.memory, for addresses that no record explains */
-    ARRAY(struct mapping) mappings;
+    /* With room at both ends: a kernel hands addresses out downwards, and lists them upwards. */
+    struct {
+        struct mapping *items, *room;
+        size_t count, capacity;
+    } mappings;
     size_t recent[2]; /* the last code and data mappings found */
 };
 
+void process_clear_mappings(struct process *process);
+/* For a process without any. */
+void process_inherit_mappings(struct process *process, const struct process *parent);
 /* The new mapping replaces whatever it overlaps, and leaves the ends that stick out. */
 void process_insert(struct process *process, const struct mapping *added);
 

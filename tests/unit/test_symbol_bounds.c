@@ -58,6 +58,27 @@ TEST(mappings_that_are_replaced_give_back_their_room)
     assert_in_range(machine_process(&machine, 1)->mappings.capacity, 1, 16);
 }
 
+TEST(mappings_agree_with_a_table_of_pages_in_any_order)
+{
+    enum { PAGES = 500, LONGEST = 6 };
+    uint64_t ends[PAGES + LONGEST] = {0}, chance = 1;
+    for (uint64_t step = 0; step < 3 * PAGES; step++) {
+        chance = hash_mix(chance, step);
+        uint64_t first = step < PAGES ? PAGES - step : chance % PAGES;
+        uint64_t count = 1 + chance / PAGES % (LONGEST - 1);
+        map_data(1, first * PAGE, count * PAGE);
+        for (uint64_t page = first; page-- > 0 && ends[page] > first;)
+            ends[page] = first;
+        slice_each (end, ends + first, count)
+            *end = first + count;
+        for (uint64_t page = 0; page < COUNT_OF(ends); page++) {
+            const struct mapping *found =
+                process_mapping(machine_process(&machine, 1), page * PAGE, FOR_DATA);
+            assert_int_equal(found ? found->end : 0, ends[page] * PAGE);
+        }
+    }
+}
+
 static char *map_path(uint32_t pid)
 {
     return format_text("%s/tmp/perf-%u.map", folder, pid);
@@ -195,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(a_thread_that_calls_exec_leaves_no_process_behind),
         CASE(mappings_that_are_replaced_give_back_their_room),
+        CASE(mappings_agree_with_a_table_of_pages_in_any_order),
         CASE(the_last_entry_that_covers_an_address_holds),
         CASE(a_rewritten_map_keeps_nothing_old_and_a_full_one_is_cut),
         CASE(ended_processes_leave_room_for_later_ones_until_names_are_full),

@@ -36,7 +36,7 @@ struct line_state *line_table_find(struct line_table *table, uint32_t memory, ui
 static inline size_t line_table_home(const struct line_table *table, uint32_t memory,
                                      uint64_t number)
 {
-    return hash_mix((uint64_t)memory << 40, number) & table->mask;
+    return hash_mix(hash_mix(hash_seed(table->slots), memory), number) & table->mask;
 }
 
 /* True if this touch completes a bounce. A window of 0 allows none. */

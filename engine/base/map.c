@@ -11,7 +11,7 @@ static inline uint64_t word_at(const void *key, size_t offset)
 
 static inline size_t home_slot(const struct map *map, const void *key)
 {
-    uint64_t hash = 0;
+    uint64_t hash = hash_seed(map->slots);
     for (size_t offset = 0; offset < map->key_size; offset += 8)
         hash = hash_mix(hash, word_at(key, offset));
     return hash_mix(hash, 0) & map->slot_mask;
@@ -139,6 +139,17 @@ void interner_init(struct interner *interner)
 {
     interner->size = 0;
     map_init_for(&interner->copies, struct interned);
+    interner->seed = hash_seed(interner->copies.slots);
+}
+
+/* Each word is mixed with a salt of its own, so that no change to one undoes that to another. */
+static uint64_t first_key(const struct interner *interner, const char *bytes, size_t size)
+{
+    uint64_t key = size, last = 0, salt = interner->seed;
+    for (; size >= 8; bytes += 8, size -= 8, salt += interner->seed)
+        key += hash_mix(hash_mix(salt, word_at(bytes, 0)), 0);
+    memcpy(&last, bytes, size);
+    return key + hash_mix(hash_mix(salt, last), 0);
 }
 
 void interner_deinit(struct interner *interner)
@@ -150,7 +161,7 @@ void interner_deinit(struct interner *interner)
 
 const void *intern_bytes(struct interner *interner, const void *bytes, size_t size)
 {
-    for (uint64_t key = hash_bytes(bytes, size);; key++) {
+    for (uint64_t key = first_key(interner, bytes, size);; key++) {
         struct interned *copy = map_intern(&interner->copies, &key, NULL);
         if (!copy->bytes) {
             copy->bytes = memcpy(allocate(size, 1), bytes, size);
@@ -170,7 +181,7 @@ const char *intern_text(struct interner *interner, const char *text)
 const char *interned_text(const struct interner *interner, const char *text)
 {
     size_t size = strlen(text) + 1;
-    for (uint64_t key = hash_bytes(text, size);; key++) {
+    for (uint64_t key = first_key(interner, text, size);; key++) {
         const struct interned *copy = map_find(&interner->copies, &key);
         if (!copy || (copy->size == size && memcmp(copy->bytes, text, size) == 0))
             return copy ? copy->bytes : NULL;

@@ -37,6 +37,12 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
+/* A file cannot know where a table lies, and so cannot choose keys that crowd into one slot. */
+static inline uint64_t hash_seed(const void *table)
+{
+    return hash_mix(0, (uintptr_t)table);
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size);
 /* 0 for NULL. */
 uint64_t hash_text(const char *text);
@@ -44,6 +50,7 @@ uint64_t hash_text(const char *text);
 /* Keeps one copy of each run of bytes until deinit, so that equal runs have equal addresses. */
 struct interner {
     struct map copies;
+    uint64_t seed;
     size_t size; /* of all runs together */
 };
 

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "engine/analysis/line_table.h"
 #include "engine/perfdata/order.h"
 
 struct entry {
@@ -29,6 +30,40 @@ TEST(a_map_agrees_with_an_array_through_adds_and_removals)
             map_remove(&map, &key);
     }
     map_deinit(&map);
+}
+
+enum { CROWD = 64 };
+
+TEST(lines_that_crowd_one_table_spread_in_another)
+{
+    struct line_table known, other;
+    line_table_init(&known);
+    line_table_init(&other);
+    struct id_list homes = {0};
+    for (uint64_t number = 0, found = 0; found < CROWD; number++) {
+        if (line_table_home(&known, 1, number) == 0) {
+            id_list_add(&homes, (uint32_t)line_table_home(&other, 1, number));
+            found++;
+        }
+    }
+    assert_in_range(homes.count, CROWD / 4, CROWD);
+    array_free(&homes);
+    line_table_deinit(&known);
+    line_table_deinit(&other);
+}
+
+TEST(texts_with_one_hash_get_keys_far_apart)
+{
+    struct interner interner;
+    interner_init(&interner);
+    uint64_t first[] = {1, 2}, size = sizeof(first);
+    uint64_t second[] = {3, 2 ^ hash_mix(size, 1) ^ hash_mix(size, 3)};
+    assert_int_equal(hash_bytes(first, size), hash_bytes(second, size));
+    assert_ptr_not_equal(intern_bytes(&interner, first, size),
+                         intern_bytes(&interner, second, size));
+    const uint64_t *keys[] = {map_at(&interner.copies, 0), map_at(&interner.copies, 1)};
+    assert_int_not_equal(*keys[0] + 1, *keys[1]);
+    interner_deinit(&interner);
 }
 
 static size_t pop_in_order(struct order *order, uint64_t *last)
@@ -84,6 +119,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array_through_adds_and_removals),
+        cmocka_unit_test(lines_that_crowd_one_table_spread_in_another),
+        cmocka_unit_test(texts_with_one_hash_get_keys_far_apart),
         cmocka_unit_test(rounds_of_overlapping_rings_come_out_in_order),
         cmocka_unit_test(id_lists_read_as_people_type_them),
     };

@@ -3,6 +3,8 @@
 
 #include "engine/analysis/tally.h"
 
+enum { MAX_ADDRESS_ROWS = 1 << 19 }; /* doc/limits.md states this */
+
 struct address_use {
     struct {
         uint64_t values[ADDRESS_KEY_COUNT]; /* 0 where the query has no such key */

@@ -31,6 +31,7 @@ struct link_total {
 struct links {
     struct link *items;
     size_t count, capacity;
+    struct interner visits; /* those that are linked */
     bool is_cut;
 };
 
@@ -108,13 +109,12 @@ static double loss_of(const struct snapshot *snapshot, const struct visit *reade
 }
 
 /* A reader's loss on a line is split among its writers by their stores. */
-static void link_line(const struct snapshot *snapshot, const struct visit *visits, size_t count,
-                      struct links *links, struct map *totals)
+static void link_line(const struct snapshot *snapshot, const struct line *line,
+                      const struct map *visits, struct links *links, struct map *totals)
 {
-    const struct line *line = &snapshot->lines.items[visits->key.line];
     struct visitors readers = {0}, writers = {0};
     uint64_t stores = 0;
-    slice_each (visit, visits, count) {
+    map_each (struct visit, visit, visits) {
         stores += visit->stores;
         if (visit->stores)
             *array_push(&writers) = visit;
@@ -127,7 +127,10 @@ static void link_line(const struct snapshot *snapshot, const struct visit *visit
     }
     keep_first(&readers, heaviest_reader_first, links);
     keep_first(&writers, busiest_writer_first, links);
+    slice_each (writer, writers.items, readers.count ? writers.count : 0)
+        *writer = intern_bytes(&links->visits, *writer, sizeof(**writer));
     array_each (reader, &readers) {
+        *reader = intern_bytes(&links->visits, *reader, sizeof(**reader));
         double loss = loss_of(snapshot, *reader);
         if (!stores)
             *array_push(links) = (struct link){.reader = *reader, .line = line, .share = loss};
@@ -202,18 +205,16 @@ void build_functions(struct builder *builder)
     struct map visits, totals;
     map_init_for(&visits, struct visit);
     map_init_for(&totals, struct link_total);
-    /* Shares on another basis than the worst line's would not add up with its own. */
-    for (size_t index = 0; index < snapshot->lines.count; index++)
-        if ((snapshot->lines.items[index].basis == BASIS_CONCURRENCY) ==
-            (snapshot->lines.items[0].basis == BASIS_CONCURRENCY))
-            collect_visits(builder, index, &visits);
-
     struct links links = {0};
-    const struct visit *all = (const struct visit *)visits.entries;
-    for (size_t first = 0, end = 0; first < visits.count; first = end) {
-        while (end < visits.count && all[end].key.line == all[first].key.line)
-            end++;
-        link_line(snapshot, all + first, end - first, &links, &totals);
+    interner_init(&links.visits);
+    for (size_t index = 0; index < snapshot->lines.count; index++) {
+        /* Shares on another basis than the worst line's would not add up with its own. */
+        if ((snapshot->lines.items[index].basis == BASIS_CONCURRENCY) !=
+            (snapshot->lines.items[0].basis == BASIS_CONCURRENCY))
+            continue;
+        map_clear(&visits);
+        collect_visits(builder, index, &visits);
+        link_line(snapshot, &snapshot->lines.items[index], &visits, &links, &totals);
     }
     array_each (link, &links) {
         const struct link_total *total = total_for(&totals, link->reader, NULL);
@@ -229,6 +230,7 @@ void build_functions(struct builder *builder)
                   "To bound memory, the list of functions has only the %d busiest readers and "
                   "writers of a line, and no more lines after %d pairs.",
                   MAX_FUNCTIONS_OF_A_SIDE, MAX_LINKS);
+    interner_deinit(&links.visits);
     array_free(&links);
     map_deinit(&totals);
     map_deinit(&visits);

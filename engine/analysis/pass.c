@@ -67,7 +67,8 @@ static inline void observe(struct pass *pass, const struct observation *seen)
 {
     tally_observe(&pass->tally, seen);
     if (pass->query.address_keys.count && !pass->is_seeded && seen->class->counts[COUNT_SAMPLES])
-        address_tally_add(&pass->addresses, &pass->query.address_keys, seen, pass->tally.max_sites);
+        address_tally_add(&pass->addresses, &pass->query.address_keys, seen,
+                          MIN(pass->tally.max_sites, (size_t)MAX_ADDRESS_ROWS));
 }
 
 static void note_evidence(struct pass *pass, enum evidence evidence, const struct sample *sample)

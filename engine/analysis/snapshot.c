@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-/* doc/limits.md states these. A live run holds up to three snapshots at once, and gets less. */
-enum { MAX_LISTED_LINES = 1 << 16, MAX_LIVE_LINES = 1 << 14, ROWS_PER_LINE = 4 };
+/* doc/limits.md states these. */
+enum { MAX_LISTED_LINES = 1 << 16, FEWER_LINES = 1 << 14, ROWS_PER_LINE = 4 };
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -78,11 +78,17 @@ static void add_to_timeline(struct timeline *timeline, const struct tally *tally
     }
 }
 
-static void build_lines(struct builder *builder, const struct ranking *ranking)
+/* A live run holds up to three snapshots at once, and a long list of addresses needs room too. */
+static size_t room_for_lines(const struct pass *pass, size_t max_addresses)
+{
+    bool lists_many_addresses = MIN(pass->addresses.uses.count, max_addresses) > MAX_TIMER_SITES;
+    return pass->workspace->recording.is_live || lists_many_addresses ? FEWER_LINES
+                                                                      : MAX_LISTED_LINES;
+}
+
+static void build_lines(struct builder *builder, const struct ranking *ranking, size_t max_lines)
 {
     struct snapshot *snapshot = builder->snapshot;
-    size_t max_lines =
-        builder->pass->workspace->recording.is_live ? MAX_LIVE_LINES : MAX_LISTED_LINES;
     builder->rows_left = max_lines * ROWS_PER_LINE;
     double so_far[2] = {0}, false_shares[2] = {0}; /* apart for each basis */
     add_to_timeline(&snapshot->timeline, &builder->pass->tally, NULL);
@@ -138,7 +144,7 @@ struct snapshot *snapshot_build(const struct pass *pass, struct namer *namer, si
     slice_each (loads, pass->latency_histogram, LATENCY_BUCKETS)
         snapshot->has_latencies |= *loads > 0;
     build_totals(pass, &ranking, &snapshot->totals);
-    build_lines(&builder, &ranking);
+    build_lines(&builder, &ranking, room_for_lines(pass, max_addresses));
     build_functions(&builder);
     build_addresses(&builder, max_addresses);
     build_machine_facts(&builder);

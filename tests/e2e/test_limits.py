@@ -190,6 +190,8 @@ def test_more_shared_lines_than_are_listed(path):
     result = capped(path, "--show-all", "--stats")
     assert result["totals"]["shared_lines"] == 66_000
     assert "only the worst 65536 of 66000 lines" in notes(result)
+    result = capped(path, "--show-all", "--stats", "--physid-mode")
+    assert "only the worst 16384 of 66000 lines" in notes(result)
 
 
 def test_more_touched_lines_than_are_kept(path):

@@ -63,7 +63,9 @@ static enum style style_of(struct entry entry)
 FILL(change)
 {
     struct entry entry = entry_of(sheet, row);
-    if (entry.compares)
+    const struct run_totals *runs = sheet->snapshot->chains.runs;
+    /* A run without any chain has no shares to set against. */
+    if (entry.line || (entry.compares && runs[OLD].chained_samples && runs[NEW].chained_samples))
         set_change(cell, entry.change);
     cell->style = style_of(entry);
 }

@@ -227,7 +227,9 @@ def test_obstacles_are_explained(program, tmp_path):
             ("calls", "streams", "call chains in the old run, but no branch streams")]:
         result = diff(files[old], files[new])
         assert reason in notes(result)
-        assert reason in " ".join(run("diff", files[old], files[new]).out.split())
+        text = run("diff", files[old], files[new]).out
+        assert reason in " ".join(text.split())
+        assert ("Change" in text.split()) == (new in ("others", "cycles"))
         assert bool(significant(result)) == (new == "others")
 
 

@@ -44,6 +44,11 @@ def notes(result):
     return " ".join(result["notes"])
 
 
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def find_perf():
     """A perf that runs: Ubuntu's wrapper refuses a kernel that it was not built for."""
     for path in [shutil.which("perf"), *sorted(glob.glob("/usr/lib/linux-tools/*/perf"))]:

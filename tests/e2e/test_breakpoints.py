@@ -3,12 +3,11 @@ import subprocess
 
 import pytest
 
-from live import source_line, written_bytes
+from live import leads_with, source_line, until_seen, written_bytes
 from support import find_perf, notes, report, run
 from terminal import Terminal, wait_until
 from test_fields import BUILDS, SOURCES, build, can_sample, fields_of, judged_lines  # noqa: F401
 
-# On a loaded machine the threads are seldom on their CPUs while the breakpoints are armed.
 DURATIONS = (0.5, 1, 2, 4, 8, 16)
 SOURCE = SOURCES / "hidden.c"
 SETTINGS = {"settings.limit", "settings.generation"}
@@ -21,11 +20,8 @@ def hidden(build):  # noqa: F811
 
 
 def until_false_sharing(make_report):
-    for duration in DURATIONS:
-        result = make_report(duration)
-        if [line["verdict"] for line in result["lines"][:1]] == ["false"]:
-            return result, result["lines"][0]
-    pytest.fail(f"no false sharing in {result}")
+    result = until_seen(make_report, leads_with("false"), DURATIONS)
+    return result, result["lines"][0]
 
 
 def launched(program, case, *flags):
@@ -108,12 +104,9 @@ def test_what_the_registers_do_not_show_gets_its_time(hidden, case, command):
                    for line in result["lines"] for field in ("node.next", "gauge.scale"))
     without = launched(hidden(command), case, "--no-watch")(0.5)
     assert (without["totals"]["watch_hits"], without["totals"]["inferred_share"]) == (0, 0)
-    for duration in DURATIONS:
-        result = launched(hidden(command), case)(duration)
-        if reader_samples(result) > 20 and result["totals"]["inferred_share"] > 0:
-            break
-    else:
-        pytest.fail(f"no time on the first field in {result}")
+    result = until_seen(
+        launched(hidden(command), case),
+        lambda seen: reader_samples(seen) > 20 and seen["totals"]["inferred_share"] > 0, DURATIONS)
     assert fields_of(result["lines"][0]) in (GAUGE, {"node.next", "node.visits"})
     assert result["totals"]["unattributed_share"] < without["totals"]["unattributed_share"]
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import support
-from live import source_line
+from live import source_line, until_seen
 from support import notes, run
 from terminal import Terminal
 
@@ -32,13 +32,11 @@ def check_findings(result):
 
 
 def demo_with_both_kinds(user, *flags):
-    """A loaded machine seldom runs both threads at once, so a run without them is made longer."""
-    for longer in [], ["--duration", 6], ["--duration", 18]:
-        done = user.run("demo", *flags, *longer)
-        if all(re.search(f'{kind} sharing|"verdict": "{kind}"', done.out)
-               for kind in ("false", "true")):
-            return done
-    pytest.fail(done.out)
+    def has_both(done):
+        return all(re.search(f'{kind} sharing|"verdict": "{kind}"', done.out)
+                   for kind in ("false", "true"))
+    return until_seen(lambda longer: user.run("demo", *flags, *longer), has_both,
+                      [[], ["--duration", 6], ["--duration", 18]])
 
 
 def test_demo_finds_both_kinds_and_spares_the_clean_line(user):

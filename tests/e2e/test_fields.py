@@ -11,12 +11,11 @@ from collections import namedtuple
 
 import pytest
 
-from live import source_line
+from live import leads_with, source_line, until_seen
 from support import LINESCOPE, ROOT, TIMEOUT, report, run
 from terminal import Terminal
 
 SOURCES = ROOT / "tests/workloads/fields"
-# A loaded machine seldom runs both threads at once, so a run without a verdict is made longer.
 DURATIONS = (0.15, 0.3, 0.6, 1, 2, 4, 8)
 RATE = 2000
 
@@ -118,11 +117,8 @@ def judged_lines(result):
 
 def finding(program, case, recording):
     verdict = "true" if case == "same_bytes" else "false"
-    for duration in DURATIONS:
-        result = record(program, case, recording, duration)
-        if lines := [line for line in result["lines"][:1] if line["verdict"] == verdict]:
-            return lines[0]
-    pytest.fail(f"no {verdict} sharing in {result['lines']}")
+    return until_seen(lambda duration: record(program, case, recording, duration),
+                      leads_with(verdict), DURATIONS)["lines"][0]
 
 
 def fields_of(line):

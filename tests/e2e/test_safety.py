@@ -11,7 +11,7 @@ import pytest
 import support
 from interference import assert_goes_on, counts_of_events, descriptors, wait_for_a_round
 from live import release, stopped
-from support import notes
+from support import cpu_seconds, notes
 from terminal import wait_until
 
 
@@ -25,6 +25,7 @@ def wait_for_size(path, size):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.alone
 def test_the_target_goes_on_with_its_read_buffer_watched(user, sent):
     chance, counters = random.Random(sent), user.home / "counters"
     user.program("progress", support.BUILD / "tests/bench")
@@ -78,8 +79,9 @@ def record_with_a_stall(user, target_goes_on):
             recorder_on(user, target, "-F", 9000, "-N") as recorder:
         wait_for_size(path, 50_000)
         with stopped(recorder):
-            used = cpu_seconds(target)
-            wait_until(lambda: cpu_seconds(target) > used + 1.2, lambda: "the target gets no CPU")
+            used = cpu_seconds(target.pid)
+            wait_until(lambda: cpu_seconds(target.pid) > used + 1.2,
+                       lambda: "the target gets no CPU")
             if not target_goes_on:
                 target.send_signal(signal.SIGSTOP)
                 os.waitpid(target.pid, os.WUNTRACED)
@@ -141,11 +143,6 @@ def test_paced_events_rest_after_ctrl_z(me, command):
         wait_until(lambda: counts_of_events(recorder.pid) != counts, lambda: "they stay at rest")
 
 
-def cpu_seconds(process):
-    with open(f"/proc/{process.pid}/stat") as stat:
-        return int(stat.read().split()[13]) / os.sysconf("SC_CLK_TCK")
-
-
 @pytest.mark.parametrize("fate", ["exits", "execs", "is stopped"])
 def test_the_target_may_leave_at_any_moment(user, fate):
     chance = random.Random(fate)
@@ -164,6 +161,7 @@ def test_the_target_may_leave_at_any_moment(user, fate):
         (user.home / "perf.data").unlink()
 
 
+@pytest.mark.alone
 def test_short_threads_and_processes_leak_no_descriptors(user):
     path = user.home / "perf.data"
 

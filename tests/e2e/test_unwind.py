@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from live import until_seen
 from support import ROOT, report
 from test_read_perf_record import PERF, needs_two_cpus, perf
 
@@ -31,14 +32,13 @@ def record(compiler, buffer_size):
              "--sample-cpu", "--no-buildid-cache", "--no-bpf-event", "-o", "perf.data", "--"]
     if (trial := perf(*words, "true")).returncode:
         pytest.skip(f"perf cannot record so here: {trial.stderr.decode()[:200]}")
-    # A loaded machine may give a thread too few samples, and then the run is made longer.
-    for milliseconds in (300, 1000, 4000):
+
+    def hottest_chains(milliseconds):
         perf(*words, "./callers", buffer_size, milliseconds)
-        chains = {access["offset"]: access["chains"][0]
-                  for line in report()["lines"] for access in line["accesses"]
-                  if access["symbol"] == "bump" and access["chains"]}
-        if len(chains) == 2:
-            break
+        return {access["offset"]: access["chains"][0]
+                for line in report()["lines"] for access in line["accesses"]
+                if access["symbol"] == "bump" and access["chains"]}
+    chains = until_seen(hottest_chains, lambda found: len(found) == 2, (300, 1000, 4000))
     return chains[0], chains[8]
 
 

@@ -9,15 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import seeds
+from support import cpu_seconds
 
 LONGEST_INPUT = dict(perfdata=8192, decode=600, config=2048, perf_map=2048, spec=512,
                      expression=512)
 QUIET_TARGET = 3
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def run_for(child, seconds):

@@ -9,6 +9,7 @@ enum { MAX_COMPRESSION_RATIO = 10000 };
 #define UNPACKED_AT_ANY_RATIO (64 * MIB)
 /* Of all parts together; and of one, at the highest level and at the lowest. */
 enum { ALL_WINDOWS_LOG = 28, LARGEST_WINDOW_LOG = 27, SMALLEST_WINDOW_LOG = 19 };
+enum { MAX_COMPRESSED_PARTS = 1 << (ALL_WINDOWS_LOG - SMALLEST_WINDOW_LOG) };
 
 enum cut { CUT_RECORD, CUT_NEEDS_BYTES, CUT_DAMAGED };
 
@@ -47,6 +48,15 @@ static void make_room(struct uncut_bytes *bytes)
     bytes->start = 0;
 }
 
+/* A second pass starts while the first is still shown, and needs the room of its windows. */
+static enum read_result end_part(struct framer *framer)
+{
+    ZSTD_freeDStream(framer->unpacker);
+    framer->unpacker = NULL;
+    framer->ended = true;
+    return READ_END;
+}
+
 static enum read_result end_early(struct framer *framer, const char *cause)
 {
     struct recording *recording = framer->recording;
@@ -54,8 +64,7 @@ static enum read_result end_early(struct framer *framer, const char *cause)
         &recording->info.notes,
         "Reading stopped at byte %" PRIu64 ": %s. All whole records before it were read.",
         framer_offset(framer), cause);
-    framer->ended = true;
-    return READ_END;
+    return end_part(framer);
 }
 
 /* READ_RECORD here means that there are new bytes. */
@@ -87,8 +96,7 @@ static enum read_result refill(struct framer *framer)
     framer->read_offset = MIN(framer->read_offset, end);
     if (overshot || plain->count || framer->unpacked.count > framer->unpacked.start)
         return end_early(framer, "the last record is cut short");
-    framer->ended = true;
-    return READ_END;
+    return end_part(framer);
 }
 
 #define DAMAGED "the compressed data is damaged"
@@ -167,6 +175,9 @@ enum read_result framer_next(struct framer *framer, struct raw_record *raw)
             if (result != READ_RECORD)
                 return result;
         } else if (raw->type == RECORD_COMPRESSED || raw->type == RECORD_COMPRESSED2) {
+            /* The first is the file with the header. */
+            if (framer->part - framer->recording->parts.items > MAX_COMPRESSED_PARTS)
+                return end_early(framer, "only 512 compressed parts of a directory are unpacked");
             start_unpacking(framer, raw);
         } else {
             if (raw->type == RECORD_AUX_DATA || raw->type == RECORD_TRACING_DATA)

@@ -271,6 +271,18 @@ def test_more_parts_than_are_read(path):
     assert result["lines"] and "first 1024 of its 1025 parts" in notes(result)
 
 
+def test_more_compressed_parts_than_are_unpacked(path):
+    made = Recording().process().fight()
+    made.sample(addr=HEAP, data_src=LOCAL_HITM)
+    sample = made.records.pop()
+    frame = bytes.fromhex("28b52ffd 00 48")  # with a window of 512 KiB, as perf's lowest level has
+    block = (len(sample) << 3).to_bytes(3, "little") + sample
+    result = capped(made.write_directory(
+        path, [[made.frame(perfdata.COMPRESSED, frame + block)]] * 1024))
+    assert result["totals"]["local_hitm"] == 40 + 512
+    assert "only 512 compressed parts" in notes(result)
+
+
 def test_a_window_larger_than_is_unpacked(path):
     made = Recording().process().fight()
     made.add(perfdata.COMPRESSED, bytes.fromhex("28b52ffd 00 90 000000"))  # of 256 MiB

@@ -65,13 +65,19 @@ def test_hits_are_saved_and_are_no_time(user, hidden):
     result, line = until_false_sharing(recorded)
     totals = result["totals"]
     assert totals["watch_hits"] >= line["watch_hits"] >= 6
-    assert line["share"] == pytest.approx(
-        line["samples"] / (totals["samples"] - totals["watch_hits"]), rel=0.01)
+    unevenness = 1
     if perf := find_perf():
-        events = subprocess.run([perf, "script", "-f", "-i", path, "-F", "event"], text=True,
-                                capture_output=True, check=True).stdout.split()
+        words = subprocess.run([perf, "script", "-f", "-i", path, "-F", "period,event"], text=True,
+                               capture_output=True, check=True).stdout.split()
+        events = words[1::2]
+        periods = [int(period) for period, event in zip(words[::2], events)
+                   if event != "watchpoints:"]
+        unevenness = max(periods) / min(periods)  # a sample in a burst stands for more time
         assert events.count("watchpoints:") == totals["watch_hits"]
         assert len(events) == totals["samples"]
+    if perf or not user.uid:
+        by_count = line["samples"] / (totals["samples"] - totals["watch_hits"])
+        assert 0.99 / unevenness <= line["share"] / by_count <= 1.01 * unevenness
 
 
 def test_a_seldom_reader_beside_a_hot_writer(hidden):

@@ -44,10 +44,13 @@ static void *run_side(void *argument)
 static inline void run_pair_if(const char *chosen, const char *name,
                                void (*work)(void *data, long side), void *data)
 {
-    struct side sides[] = {{work, data, 0}, {work, data, 1}};
+    /* On this stack, the second thread's would share a line with the first one's frames. */
+    alignas(LINE) static struct side sides[LINE / sizeof(long)]; /* whole lines */
     pthread_t second;
     if (strcmp(chosen, name) != 0)
         return;
+    for (long number = 0; number < 2; number++)
+        sides[number] = (struct side){work, data, number};
     alarm(LIFETIME_SECONDS);
     if (pthread_create(&second, NULL, run_side, &sides[1]) == 0)
         run_side(&sides[0]);

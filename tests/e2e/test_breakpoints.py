@@ -6,7 +6,8 @@ import pytest
 from live import leads_with, source_line, until_seen, written_bytes
 from support import find_perf, notes, report, run
 from terminal import Terminal, wait_until
-from test_fields import BUILDS, SOURCES, build, can_sample, fields_of, judged_lines  # noqa: F401
+from test_fields import build, can_sample  # noqa: F401
+from test_fields import BUILDS, SOURCES, fields_of, judged_lines, worst_line
 
 DURATIONS = (0.5, 1, 2, 4, 8, 16)
 SOURCE = SOURCES / "hidden.c"
@@ -21,7 +22,7 @@ def hidden(build):  # noqa: F811
 
 def until_false_sharing(make_report):
     result = until_seen(make_report, leads_with("false"), DURATIONS)
-    return result, result["lines"][0]
+    return result, worst_line(result)
 
 
 def launched(program, case, *flags):
@@ -113,7 +114,7 @@ def test_what_the_registers_do_not_show_gets_its_time(hidden, case, command):
     result = until_seen(
         launched(hidden(command), case),
         lambda seen: reader_samples(seen) > 20 and seen["totals"]["inferred_share"] > 0, DURATIONS)
-    assert fields_of(result["lines"][0]) in (GAUGE, {"node.next", "node.visits"})
+    assert fields_of(worst_line(result)) in (GAUGE, {"node.next", "node.visits"})
     assert result["totals"]["unattributed_share"] < without["totals"]["unattributed_share"]
 
 

@@ -115,10 +115,19 @@ def judged_lines(result):
     return [line for line in result["lines"] if line["verdict"] != "unknown"]
 
 
+def worst_line(result):
+    """Without the odd sample of the loader or libc, which used the same memory before main did."""
+    def is_from_set_up(access):
+        return (access["object"].startswith(("ld-", "libc.")) and not access["field"]
+                and access["loads"] + access["stores"] <= 2)
+    line = result["lines"][0]
+    return {**line, "accesses": [row for row in line["accesses"] if not is_from_set_up(row)]}
+
+
 def finding(program, case, recording):
     verdict = "true" if case == "same_bytes" else "false"
-    return until_seen(lambda duration: record(program, case, recording, duration),
-                      leads_with(verdict), DURATIONS)["lines"][0]
+    return worst_line(until_seen(lambda duration: record(program, case, recording, duration),
+                                 leads_with(verdict), DURATIONS))
 
 
 def fields_of(line):

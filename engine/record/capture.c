@@ -79,8 +79,12 @@ static enum capture_state start(struct capture *capture)
         note_earlier_children(capture);
     }
     meter_update(&capture->meter, &capture->roster, &sampler->cpus);
-    return options->predecessor || launch_release(&capture->launch, error) ? CAPTURE_RUNNING
-                                                                           : CAPTURE_FAILED;
+    if (options->predecessor)
+        return CAPTURE_RUNNING;
+    if (!launch_release(&capture->launch, error))
+        return CAPTURE_FAILED;
+    capture->roster.exec_done_by = monotonic_now();
+    return CAPTURE_RUNNING;
 }
 
 bool capture_can_switch(struct capture *capture, const struct capture_options *options,

@@ -26,7 +26,7 @@ static bool add_named_process(struct roster *roster, uint32_t id, struct error *
 bool roster_init(struct roster *roster, const struct target *target, uint32_t launched,
                  struct error *error)
 {
-    *roster = (struct roster){.own_pid = (uint32_t)getpid()};
+    *roster = (struct roster){.own_pid = (uint32_t)getpid(), .launched = launched};
     census_init(&roster->census);
 
     if (target->pids.count) {
@@ -158,8 +158,20 @@ void roster_attach_again(struct roster *roster, struct sampler *sampler)
     }
 }
 
+/* Until its exec, a launched command runs our own code. */
+static bool is_sample_of_launch(struct roster *roster, const struct record *record)
+{
+    if (record->pid != roster->launched)
+        return false;
+    if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+        roster->exec_done_by = 0;
+    return record->type == PERF_RECORD_SAMPLE && record->time < roster->exec_done_by;
+}
+
 bool roster_admits(struct roster *roster, const struct record *record, struct sampler *sampler)
 {
+    if (is_sample_of_launch(roster, record))
+        return false;
     if (record->type != PERF_RECORD_FORK || roster->everyone)
         return has_process(roster, record->pid);
 

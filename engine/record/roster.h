@@ -11,7 +11,8 @@ struct roster {
     struct id_list pids;
     struct id_list departed; /* kept for one more census, as their last records are on the way */
     struct id_list earlier_children; /* of the named processes; they are left out */
-    uint32_t own_pid;
+    uint32_t own_pid, launched;
+    uint64_t exec_done_by; /* of the launched command, until the record of its exec has come */
     char title[96];
     struct census census; /* the last */
 };

@@ -48,6 +48,17 @@ def test_perf_script_reads_every_sample_with_its_address(user):
     assert any(row.endswith(" produce") for row in perf_script(path, "-F", "ip,sym"))
 
 
+@pytest.mark.parametrize("flags", [["-e", "page-faults/period=1/u"], ["-F", 10000]])
+def test_a_command_is_sampled_from_its_exec_on(user, flags):
+    """Before that, the search of a long PATH is linescope's own work."""
+    long_path = {"PATH": "/none:" * 10000 + os.environ["PATH"]}
+    user.run("record", *flags, "--", "sh", "-c", "i=0; while [ $((i += 1)) -lt 9999 ]; do :; done",
+             env=os.environ | user.cache | long_path)
+    rows = perf_script(user.home / "perf.data", "--show-task-events", "-F", "event")
+    first_sample = next(index for index, row in enumerate(rows) if "PERF_RECORD" not in row)
+    assert any("COMM exec: sh" in row for row in rows[:first_sample])
+
+
 def test_file_is_private_and_the_earlier_one_is_kept(user):
     path = user.home / "perf.data"
     user.run("record", "true")

@@ -1,5 +1,6 @@
 #include "engine/symbols/binary.h"
 
+#include "engine/symbols/binary_bounds.h"
 #include "engine/symbols/build_id_cache.h"
 #include "engine/symbols/guarded_file.h"
 #include "engine/system.h"
@@ -9,9 +10,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LARGE_FILE_SIZE (64 * MIB)
-enum { BLOCK_SIZE = 512, MOST_HOLES_PER_BYTE = 64 };
 
 /* It sets a global of libelf's, so it runs before there are threads. */
 __attribute__((constructor)) static void choose_elf_version(void)
@@ -29,15 +27,6 @@ void binary_close(struct binary *binary)
     memset(binary, 0, sizeof(*binary));
 }
 
-/* A terabyte of holes costs its owner nothing, and whoever loads, sums or copies it a lot. */
-static bool is_mostly_holes(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && (uint64_t)status.st_size > LARGE_FILE_SIZE &&
-           status.st_size / MOST_HOLES_PER_BYTE / BLOCK_SIZE > status.st_blocks &&
-           lseek(fd, 0, SEEK_HOLE) < status.st_size; /* some file systems count no blocks */
-}
-
 static bool load_headers(struct binary *binary)
 {
     /* Read, not mapped: a file that is overwritten in place must not raise SIGBUS. */
@@ -50,12 +39,16 @@ static bool load_headers(struct binary *binary)
     for (size_t index = 0; index < count && gelf_getphdr(binary->elf, (int)index, &segment);
          index++)
         *array_push(&binary->segments) = segment;
+    return true;
+}
 
+static bool is_the_build(struct binary *binary, const struct build_id *expected)
+{
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &id);
     if (size > 0)
         build_id_set(&binary->build_id, id, (size_t)size);
-    return true;
+    return !expected->size || build_ids_match(expected, &binary->build_id);
 }
 
 bool binary_adopt(struct binary *binary, int fd, const char *path, const struct build_id *expected,
@@ -68,7 +61,9 @@ bool binary_adopt(struct binary *binary, int fd, const char *path, const struct 
         error_set(error, "it is a sparse file with next to nothing in it");
     } else if (!load_headers(binary)) {
         error_set(error, "it is not an ELF file");
-    } else if (expected->size && !build_ids_match(expected, &binary->build_id)) {
+    } else if (would_swell(binary)) {
+        error_set(error, "its sections would take over %d times its size", MOST_SWELLING);
+    } else if (!is_the_build(binary, expected)) {
         error_set(error, "its build id differs from the recorded one, so it is another build");
     } else {
         return true;

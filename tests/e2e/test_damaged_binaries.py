@@ -1,15 +1,18 @@
-"""Seeded damage to each section of a binary costs only names."""
+"""A binary that is damaged, or that would swell when loaded, costs only names."""
 import os
 import random
 import re
+import struct
 import subprocess
 
 import pytest
 
 from library import Library
-from support import memory_cap, report
+from support import memory_cap, notes, report
 
 TRIALS = 4
+REPEATS = 10000
+SHT_NOTE, PT_NOTE = 7, 4
 COUNTS = ("address", "verdict", "samples", "loads", "stores", "local_hitm", "share")
 
 
@@ -58,3 +61,51 @@ def test_damage_in_each_section(tmp_path, flags):
             library.path.write_bytes(damaged(intact, start, size, trial, chance))
             found = report(recording, preexec_fn=memory_cap, env=with_leaks())
             assert counts(found) == counts(expected), name
+
+
+def pad_strings_and_pack(path, size, form):
+    strings = path.with_name("strings")
+    subprocess.run(["objcopy", f"--dump-section=.debug_str={strings}", path], check=True)
+    os.truncate(strings, size)
+    for step in f"--update-section=.debug_str={strings}", f"--compress-debug-sections={form}":
+        subprocess.run(["objcopy", step, path], check=True)
+
+
+def repeat_header(path, place_at, count_at, header):
+    """Moves a table of headers to the end, and adds many that each cover most of the file."""
+    data = bytearray(path.read_bytes())
+    place, = struct.unpack_from("Q", data, place_at)
+    count, = struct.unpack_from("H", data, count_at)
+    struct.pack_into("Q", data, place_at, len(data))
+    struct.pack_into("H", data, count_at, count + REPEATS)
+    path.write_bytes(data + data[place:place + count * len(header)] + header * REPEATS)
+
+
+SWELLINGS = {
+    "packed": lambda path: pad_strings_and_pack(path, 20 << 20, "zlib-gabi"),
+    "packed in the old way": lambda path: pad_strings_and_pack(path, 20 << 20, "zlib-gnu"),
+    "sections overlap": lambda path: repeat_header(path, 0x28, 0x3c, struct.pack(
+        "IIQQQQIIQQ", 0, SHT_NOTE, 0, 0, 0, REPEATS * 50, 0, 0, 4, 0)),
+    "notes overlap": lambda path: repeat_header(path, 0x20, 0x38, struct.pack(
+        "IIQQQQQQ", PT_NOTE, 0, 0, 0, 0, REPEATS * 50, 0, 4)),
+    "sparse": lambda path: os.truncate(path, 1 << 34),
+}
+
+
+@pytest.mark.parametrize("kind", SWELLINGS)
+def test_a_binary_that_would_swell_is_not_loaded(tmp_path, kind):
+    library = Library(tmp_path)
+    recording = library.record(tmp_path / "perf.data")
+    expected = report(recording)
+    SWELLINGS[kind](library.path)
+    found = report(recording, preexec_fn=memory_cap)
+    assert counts(found) == counts(expected)
+    assert ("sparse" if kind == "sparse" else "over 32 times its size") in notes(found)
+
+
+@pytest.mark.parametrize("form", ["zlib-gabi", "zlib-gnu"])
+def test_a_small_binary_may_be_packed_however_tightly(tmp_path, form):
+    library = Library(tmp_path)
+    pad_strings_and_pack(library.path, 15 << 20, form)
+    line, = report(library.record(tmp_path / "perf.data"))["lines"]
+    assert [row["field"] for row in line["accesses"]] == ["queue.head", "queue.tail"]

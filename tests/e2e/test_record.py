@@ -16,6 +16,8 @@ from terminal import Terminal, wait_until
 
 NAMES = {"data", "region", "region_offset", "explanation", "advice", "field", "variable", "symbol",
          "function", "source", "source_path", "chains", "caller"}
+# On a busy machine the kernel drops records. A file that says so is a sound file.
+LOSS_WARNING = re.compile(r"Warning:\nProcessed \d+ events and lost \d+ chunks!\s+Check IO.*\s*")
 
 
 def without_names(value):
@@ -30,7 +32,7 @@ def perf_script(path, *flags):
     perf = find_perf() or pytest.skip("perf is not installed")
     done = subprocess.run([perf, "script", "-f", "-G", "-i", path, *flags],
                           capture_output=True, text=True)
-    assert done.returncode == 0 and not done.stderr, done.stderr
+    assert done.returncode == 0 and not LOSS_WARNING.sub("", done.stderr), done.stderr
     return done.stdout.splitlines()
 
 

@@ -79,6 +79,29 @@ __attribute__((always_inline)) static inline void add_call(struct chain_walk *wa
         chain->frames[chain->count++] = frame;
 }
 
+/* A short way for the callers that are in the same mapping as the last frame. Gives their number.
+ */
+static inline size_t add_nearby_callers(struct chain_walk *walk, struct words addresses,
+                                        size_t first)
+{
+    const struct nearby nearby = walk->nearby;
+    struct chain_frame *frames = walk->chain->frames + walk->chain->count;
+    size_t count = 0,
+           most = MIN(addresses.count - first, (size_t)MAX_CHAIN_DEPTH - walk->chain->count);
+    if (walk->in_kernel || !nearby.start || !nearby.first.object || addresses.swapped)
+        return 0;
+    for (; count < most; count++) {
+        uint64_t address = words_at(&addresses, first + count);
+        if (address - nearby.start >= nearby.size || address >= PERF_CONTEXT_MAX)
+            break;
+        frames[count] = (struct chain_frame){
+            address, {nearby.first.object, nearby.first.offset + (address - nearby.start) - 1}};
+    }
+    walk->has_user_frames |= count > 0;
+    walk->chain->count += (uint32_t)count;
+    return count;
+}
+
 static void walk_addresses(struct chain_walk *walk, const struct words *addresses, bool only_kernel)
 {
     /* Each part starts with the place that was interrupted. */
@@ -97,6 +120,7 @@ static void walk_addresses(struct chain_walk *walk, const struct words *addresse
         } else if (address && (walk->in_kernel || !only_kernel)) {
             walk->chain->is_cut = false;
             add_call(walk, address, is_return_address);
+            index += add_nearby_callers(walk, *addresses, index + 1);
             is_return_address = true;
         }
     }

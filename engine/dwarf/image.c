@@ -177,11 +177,14 @@ bool image_init(struct image *image, const struct object *object,
             &image->shared_debug, binary_has_dwarf(&image->binary) ? &image->binary : &image->debug,
             object, options);
     find_origin(image, object, options);
+    image->has_dwarf = binary_section(&image->binary, ".debug_info") ||
+                       binary_section(&image->debug, ".debug_info");
     return true;
 }
 
 void image_deinit(struct image *image)
 {
+    studied_functions_deinit(&image->studied);
     globals_deinit(&image->globals);
     debug_info_deinit(&image->debug_info);
     symbol_table_deinit(&image->symbols);
@@ -221,10 +224,4 @@ bool image_function_at(struct image *image, uint64_t address, uint64_t *start, u
     if (!image->functions.binary)
         function_index_init(&image->functions, &image->binary);
     return function_index_find(&image->functions, address, start, size);
-}
-
-bool image_has_dwarf(const struct image *image)
-{
-    return binary_section(&image->binary, ".debug_info") ||
-           binary_section(&image->debug, ".debug_info");
 }

@@ -4,6 +4,7 @@
 #include "engine/api/annotation.h"
 #include "engine/dwarf/debug_info.h"
 #include "engine/dwarf/globals.h"
+#include "engine/dwarf/studied_functions.h"
 #include "engine/elf/function_index.h"
 
 struct image {
@@ -14,8 +15,9 @@ struct image {
     bool debug_info_loaded;
     bool was_overwritten; /* before its debug info had been read */
     struct globals globals;
+    struct studied_functions studied;
     struct source_origin origin;
-    bool is_kernel;
+    bool is_kernel, has_dwarf;
     uint64_t kernel_shift; /* from recorded addresses to those of the symbols */
 };
 
@@ -35,6 +37,5 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 struct debug_info *image_debug_info(struct image *image);
 /* The extent of the function that holds an address. */
 bool image_function_at(struct image *image, uint64_t address, uint64_t *start, uint64_t *size);
-bool image_has_dwarf(const struct image *image);
 
 bool running_kernel_build_id(struct build_id *id);

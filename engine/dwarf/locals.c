@@ -81,12 +81,11 @@ static size_t read_argument(const struct locals *locals, const Dwarf_Op *operati
                : 0;
 }
 
-static void add_if_shared(struct locals *locals, struct local local, const Dwarf_Op *operations,
+static void add_if_shared(struct locals *locals, uint32_t variable, const Dwarf_Op *operations,
                           size_t count)
 {
-    struct shared_local shared = {.local = local};
-    const char *function = dwarf_diename(&locals->function);
-    size_t taken = count && local.name && function && strstr(function, "._omp_fn")
+    struct shared_local shared = {.variable = variable};
+    size_t taken = count && locals->is_outlined_by_gcc && locals_variable(locals, variable)->name
                        ? read_argument(locals, operations, count, &shared.offset)
                        : 0;
     if (taken && taken < count && operations[taken].atom == DW_OP_plus_uconst)
@@ -111,12 +110,24 @@ static const char *users_name(struct locals *locals, Dwarf_Die *variable, Dwarf_
                : NULL;
 }
 
-static void add_variable(struct locals *locals, Dwarf_Die *variable, Dwarf_Die *scope)
+const struct declared_variable *locals_variable(struct locals *locals, uint32_t index)
+{
+    struct declared_variable *variable = &locals->variables.items[index];
+    if (variable->scope.addr)
+        variable->name = users_name(locals, &variable->entry, &variable->scope);
+    variable->scope.addr = NULL;
+    return variable;
+}
+
+static void add_variable(struct locals *locals, Dwarf_Die *entry, Dwarf_Die *scope)
 {
     Dwarf_Attribute location;
-    struct local local = {.name = users_name(locals, variable, scope), .entry = *variable};
-    if (!expression_of(variable, DW_AT_location, &location) || !type_of(variable, &local.type))
+    Dwarf_Die type;
+    if (locals->variables.count == MAX_LOCALS || !expression_of(entry, DW_AT_location, &location) ||
+        !type_of(entry, &type))
         return;
+    struct local local = {.variable = (uint32_t)locals->variables.count};
+    *array_push(&locals->variables) = (struct declared_variable){type, *entry, *scope, NULL};
     Dwarf_Addr base;
     Dwarf_Op *operations;
     size_t count;
@@ -127,7 +138,7 @@ static void add_variable(struct locals *locals, Dwarf_Die *variable, Dwarf_Die *
                            : dwarf_getlocations(&location, next, &base, &local.start, &local.end,
                                                 &operations, &count)) > 0;) {
         add_pieces(locals, local, operations, count);
-        add_if_shared(locals, local, operations, count);
+        add_if_shared(locals, local.variable, operations, count);
     }
 }
 
@@ -144,18 +155,35 @@ static void add_scope(struct locals *locals, Dwarf_Die *scope, int depth, Dwarf_
     }
 }
 
-bool locals_init(struct locals *locals, const struct calling_convention *convention,
-                 struct debug_info *debug_info, uint64_t address)
+static void link_by_base(struct locals *locals)
 {
-    *locals = (struct locals){.convention = convention, .call_frames = debug_info->call_frames};
-    if (!debug_info_function(debug_info, address, &locals->function))
-        return false;
+    for (size_t link = locals->all.count; link; link--) {
+        struct local *local = &locals->all.items[link - 1];
+        if (local->at.base >= MAX_REGISTERS)
+            continue;
+        local->next_with_base = locals->first_with_base[local->at.base];
+        locals->first_with_base[local->at.base] = (uint32_t)link;
+    }
+}
+
+void locals_init(struct locals *locals, const struct calling_convention *convention,
+                 Dwarf_Die *function, Dwarf_CFI *call_frames)
+{
+    *locals = (struct locals){.convention = convention, .call_frames = call_frames};
+    if (!function)
+        return;
+    const char *name = dwarf_diename(function);
+    locals->function = *function;
+    locals->is_outlined_by_gcc = name && strstr(name, "._omp_fn");
     add_scope(locals, &locals->function, 0, &(Dwarf_Off){0});
-    return true;
+    link_by_base(locals);
 }
 
 void locals_deinit(struct locals *locals)
 {
+    array_each (local, &locals->all)
+        free(local->held);
+    array_free(&locals->variables);
     array_free(&locals->all);
     array_free(&locals->shared);
 }

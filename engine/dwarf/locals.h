@@ -12,32 +12,45 @@ struct register_offset {
     int64_t offset;
 };
 
+struct declared_variable {
+    Dwarf_Die type, entry;
+    Dwarf_Die scope;  /* cleared once the name has been looked up */
+    const char *name; /* NULL for `this` and in a library's code */
+};
+
+/* One of the places of a variable. */
 struct local {
     uint64_t start, end; /* of the code in which this holds */
     struct register_offset at;
-    bool is_in_memory; /* `at` is its address, and not its value */
-    uint64_t piece;    /* for a variable that is in pieces, the offset of this one */
-    const char *name;  /* NULL for `this` and in a library's code */
-    Dwarf_Die type, entry;
+    uint64_t piece;            /* for a variable that is in pieces, the offset of this one */
+    struct traced_value *held; /* what its type says of its value, once that was asked */
+    uint32_t variable;         /* an index */
+    uint32_t next_with_base;   /* an index plus one, or 0 */
+    bool is_in_memory;         /* `at` is its address, and not its value */
 };
 
 /* A variable that gcc's OpenMP shares: the argument of the outlined function has it at `offset`. */
 struct shared_local {
-    struct local local;
     uint64_t offset;
+    uint32_t variable;
     bool is_pointed_to; /* what lies there is its address */
 };
 
 struct locals {
+    ARRAY(struct declared_variable) variables;
     ARRAY(struct local) all;
     ARRAY(struct shared_local) shared;
+    uint32_t first_with_base[MAX_REGISTERS]; /* likewise */
     const struct calling_convention *convention;
     Dwarf_Die function;
     Dwarf_CFI *call_frames;
+    bool is_outlined_by_gcc;
 };
 
-/* Of the function that holds `address`, with all that is inlined into it. */
-bool locals_init(struct locals *locals, const struct calling_convention *convention,
-                 struct debug_info *debug_info, uint64_t address);
+/* With all that is inlined into the function. `function` is NULL without DWARF. */
+void locals_init(struct locals *locals, const struct calling_convention *convention,
+                 Dwarf_Die *function, Dwarf_CFI *call_frames);
 void locals_deinit(struct locals *locals);
+/* With its name, which takes longer to find than all the rest. */
+const struct declared_variable *locals_variable(struct locals *locals, uint32_t index);
 bool locals_frame_base(struct locals *locals, uint64_t address, struct register_offset *base);

@@ -75,8 +75,9 @@ static const char *without_capture_mark(Dwarf_Die *record, const char *name, boo
     return name + (*is_reference ? strlen("_ref__") : is_lambda && starts_with(name, "__") ? 2 : 0);
 }
 
+/* A success leaves in `descent` where it has got to from `before`. */
 static bool descend_member(struct member_search *search, Dwarf_Die *record, Dwarf_Die *member,
-                           uint64_t offset, struct descent *descent)
+                           uint64_t offset, const struct descent *before, struct descent *descent)
 {
     uint64_t start;
     Dwarf_Die type;
@@ -84,11 +85,12 @@ static bool descend_member(struct member_search *search, Dwarf_Die *record, Dwar
         return false;
     bool is_bit_field = dwarf_hasattr(member, DW_AT_bit_size);
     uint64_t size = type_size(&type);
-    if (is_bit_field
-            ? !touches_bit_field(member, start, offset, search->access_size)
-            : offset < start || (offset - start >= size && !is_flexible_member(record, member)))
+    if (is_bit_field ? !touches_bit_field(member, start, offset, search->access_size)
+                     : offset < start || (offset - start >= size &&
+                                          (size || !is_flexible_member(record, member))))
         return false;
 
+    *descent = *before;
     const char *name;
     enum member_role role = role_of_member(record, member, &name);
     descent->in_library_type |= role == MEMBER_HIDDEN;
@@ -148,10 +150,10 @@ static bool descend_record(struct member_search *search, Dwarf_Die *record, uint
     for (int at_end = dwarf_child(record, &member); !at_end && search->visits_left-- > 0;
          at_end = dwarf_siblingof(&member, &member)) {
         bool overlays = is_union || dwarf_hasattr(&member, DW_AT_bit_size);
-        struct descent found = *descent;
+        struct descent found;
         has_variants |= dwarf_tag(&member) == DW_TAG_variant_part;
         if ((alternatives.count && !overlays) ||
-            !descend_member(search, record, &member, offset, &found))
+            !descend_member(search, record, &member, offset, descent, &found))
             continue;
         add_alternative(search, &alternatives, &found, step);
         if (!overlays)

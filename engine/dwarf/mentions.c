@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#define LARGEST_READ_WHOLE (1 * MIB)
 #define SEARCHED_BETWEEN_RELEASES (16 * MIB)
 enum { OPERATION_SIZE = 9 };
 
@@ -44,13 +45,21 @@ static void search_unit(struct mentions *mentions, uint32_t unit, const uint8_t 
                 (struct mention){THREAD_BLOCK + load_u64(at + 1, false), unit, true};
 }
 
+static bool has_native_addresses(Elf *elf)
+{
+    const char *identity = elf_getident(elf, NULL);
+    return identity && identity[EI_CLASS] == ELFCLASS64 &&
+           (identity[EI_DATA] == ELFDATA2LSB) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+}
+
 bool mentions_init(struct mentions *mentions, struct debug_info *debug_info,
                    const struct symbol_table *symbols)
 {
     *mentions = (struct mentions){.symbols = symbols};
-    const struct binary sections = {.elf = debug_info->unpacked.elf};
+    const struct binary sections = {.elf = dwarf_getelf(debug_info->dwarf)};
     const Elf_Data *entries = elf_getdata(binary_section(&sections, ".debug_info"), NULL);
-    if (!debug_info->dwarf || !entries || !entries->d_buf || !symbols->has_locals ||
+    if (!entries || !entries->d_buf || entries->d_size <= LARGEST_READ_WHOLE ||
+        !symbols->has_locals || !has_native_addresses(sections.elf) ||
         binary_section(&sections, ".debug_addr") || binary_section(&sections, ".debug_types"))
         return false;
     Dwarf_Die unit;

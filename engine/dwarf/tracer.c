@@ -63,7 +63,7 @@ static bool is_frame_register(struct tracer *tracer, uint8_t number, size_t node
 {
     struct register_offset base;
     return number == tracer->isa->stack_pointer ||
-           (locals_frame_base(&tracer->locals, tracer->graph.items[node].address, &base) &&
+           (locals_frame_base(tracer->locals, tracer->graph.items[node].address, &base) &&
             base.base == number);
 }
 
@@ -154,7 +154,7 @@ static struct traced_value trace_table_entry(struct tracer *tracer, uint64_t slo
 static bool lies_in_shared_block(struct tracer *tracer, const struct formula *formula, size_t node,
                                  uint64_t *offset)
 {
-    if (!tracer->locals.shared.count || tracer->goal != TO_TYPES)
+    if (!tracer->locals->shared.count || tracer->goal != TO_TYPES)
         return false;
     tracer->goal = TO_ARGUMENTS;
     struct traced_value passed = trace_formula(tracer, formula, node, 0);
@@ -468,38 +468,24 @@ static struct traced_value trace_holder(struct tracer *tracer, struct holder hol
     return !declared.is_typed || says_more(&named, &declared) ? earlier : declared;
 }
 
-static bool find_extent(struct tracer *tracer, uint64_t address, uint64_t *start, uint64_t *end)
-{
-    Dwarf_Addr base;
-    if (locals_init(&tracer->locals, tracer->isa->convention, image_debug_info(tracer->image),
-                    address))
-        for (ptrdiff_t next = 0;
-             (next = dwarf_ranges(&tracer->locals.function, next, &base, start, end)) > 0;)
-            if (address >= *start && address < *end)
-                return true;
-    uint64_t size;
-    if (!image_function_at(tracer->image, address, start, &size))
-        return false;
-    *end = *start + size;
-    return true;
-}
-
 bool tracer_init(struct tracer *tracer, struct image *image, uint64_t address,
                  struct interner *texts)
 {
     *tracer = (struct tracer){
         .isa = isa_for_elf_machine(image->binary.header.e_machine), .image = image, .texts = texts};
-    uint64_t start, end;
-    if (!tracer->isa || !tracer->isa->convention || !find_extent(tracer, address, &start, &end))
+    struct studied_function *function =
+        tracer->isa && tracer->isa->convention ? study_function(image, tracer->isa, address) : NULL;
+    if (!function)
         return false;
-    flow_graph_init(&tracer->graph, tracer->isa, &image->binary, start, end);
+    tracer->locals = &function->locals;
+    tracer->graph = function->graph;
     return tracer->graph.count;
 }
 
 void tracer_deinit(struct tracer *tracer)
 {
-    array_free(&tracer->graph);
-    locals_deinit(&tracer->locals);
+    if (tracer->locals)
+        release_studied_function(tracer->image);
 }
 
 struct traced_value tracer_follow(struct tracer *tracer, const struct formula *formula, size_t node,

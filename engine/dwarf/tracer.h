@@ -1,8 +1,7 @@
 /* Works out what a register holds at an instruction, by walking back through its function. */
 #pragma once
 
-#include "engine/dwarf/flow_graph.h"
-#include "engine/dwarf/locals.h"
+#include "engine/dwarf/studied_functions.h"
 #include "engine/dwarf/traced_value.h"
 
 enum { MAX_TRACE_DEPTH = 24 };
@@ -14,7 +13,7 @@ struct tracer {
     const struct isa *isa;
     struct image *image;
     struct interner *texts;
-    struct locals locals; /* empty without DWARF */
+    struct locals *locals; /* this and the graph's nodes are the image's */
     struct flow_graph graph;
 
     enum trace_goal goal;

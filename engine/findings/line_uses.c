@@ -7,12 +7,24 @@ enum { MAX_LINES_PLANNED = 16, PARTIES = 64, WORD = 8 };
 /* A party uses a part if it was seen there so often, and not far less than others. */
 enum { FEWEST_USES = 3, SLIGHTEST_PART = 50 };
 
+struct use_counts {
+    uint64_t count, writes, samples;
+};
+
 struct part_use {
     struct {
         uint64_t part, party;
     } key;
-    uint64_t count, writes, samples;
+    struct use_counts counts;
     bool is_judged;
+};
+
+/* Of a line next door, which each object of the line may reach into. */
+struct offset_use {
+    struct {
+        uint64_t offset, identity;
+    } key;
+    struct use_counts counts;
 };
 
 struct use_survey {
@@ -30,29 +42,37 @@ static uint64_t party_number(struct use_survey *survey, uint64_t identity)
     return (uint64_t)(entry - (const uint64_t *)survey->parties.entries) % PARTIES;
 }
 
-static uint64_t party_of(struct use_survey *survey, const struct access_site *site,
-                         size_t typed_caller)
+static uint64_t identity_of(struct use_survey *survey, const struct access_site *site,
+                            size_t typed_caller)
 {
-    if (!survey->all->is_taken_in_turns)
-        return party_number(survey, site->key.tid);
-    return party_number(survey,
-                        hash_text(name_own_code(survey->builder, site, typed_caller).function));
+    return survey->all->is_taken_in_turns
+               ? hash_text(name_own_code(survey->builder, site, typed_caller).function)
+               : site->key.tid;
 }
 
-static size_t count_use(struct use_survey *survey, size_t neighbour, uint64_t offset,
-                        const struct access_site *site, uint64_t party, uint64_t line_bit)
+static struct use_counts counts_of_site(const struct tally *tally, const struct access_site *site)
 {
-    const struct sample_class *class = tally_class(&survey->builder->pass->tally, site);
-    size_t part = neighbourhood_part(survey->all, neighbour, offset);
+    const struct sample_class *class = tally_class(tally, site);
+    return (struct use_counts){site->samples, class->kind & ACCESS_WRITE ? site->samples : 0,
+                               class->counts[COUNT_SAMPLES] * site->samples};
+}
+
+static void add_counts(struct use_counts *sum, struct use_counts more)
+{
+    sum->count += more.count;
+    sum->writes += more.writes;
+    sum->samples += more.samples;
+}
+
+static void count_use(struct use_survey *survey, size_t part, uint64_t party,
+                      struct use_counts counts, uint64_t line_bit)
+{
     if (part == SIZE_MAX)
-        return part;
+        return;
     struct part_use *use =
         map_intern(&survey->uses, &(struct part_use){.key = {part, party}}, NULL);
-    use->count += site->samples;
-    use->writes += class->kind & ACCESS_WRITE ? site->samples : 0;
-    use->samples += class->counts[COUNT_SAMPLES] * site->samples;
+    add_counts(&use->counts, counts);
     survey->all->parts.items[part].lines |= line_bit;
-    return part;
 }
 
 /* Sets `offset` to that of the site in the neighbour. */
@@ -95,16 +115,20 @@ static void survey_line(struct use_survey *survey, const struct line *line, uint
             (!name.field && site_is_vague(tally, site) && site != judged->writer &&
              site != judged->other))
             continue;
-        uint64_t offset, party = party_of(survey, site, name.field_caller);
+        uint64_t offset, party = party_number(survey, identity_of(survey, site, name.field_caller));
         struct neighbour found = neighbour_at(&names, site, &name, &offset);
+        struct use_counts counts = counts_of_site(tally, site);
         size_t neighbour = neighbourhood_neighbour(survey->all, found),
-               part = count_use(survey, neighbour, offset, site, party, line_bit);
+               part = neighbourhood_part(survey->all, neighbour, offset);
+        count_use(survey, part, party, counts, line_bit);
         /* One wide store may write several members. */
         uint64_t last = offset + site->key.size - 1;
-        if (found.type && site->key.size > 1 && last < found.type->size &&
-            neighbourhood_part(survey->all, neighbour, last) != part)
-            count_use(survey, neighbour, last, site, party, line_bit);
-        survey->samples += tally_class(tally, site)->counts[COUNT_SAMPLES] * site->samples;
+        size_t last_part = found.type && site->key.size > 1 && last < found.type->size
+                               ? neighbourhood_part(survey->all, neighbour, last)
+                               : part;
+        if (last_part != part)
+            count_use(survey, last_part, party, counts, line_bit);
+        survey->samples += counts.samples;
         if (part == SIZE_MAX || (site != judged->writer && site != judged->other))
             continue;
         ((struct part_use *)map_find(&survey->uses, &(struct part_use){.key = {part, party}}))
@@ -128,34 +152,70 @@ static void presume_use(struct use_survey *survey, size_t neighbour, uint64_t of
     part->users = part->writers = UINT64_C(1) << party_number(survey, state->tid);
 }
 
-/* Aligning a member moves the later ones, which may then leave the line that they had alone. */
-static void survey_rest_of_object(struct use_survey *survey, const struct line_detail *detail,
-                                  size_t neighbour, int distance)
+struct line_next_door {
+    const struct line_state *state; /* NULL if it was hardly used */
+    int64_t distance;               /* in bytes */
+    struct map uses;                /* if it has details, and is not of the finding itself */
+};
+
+static bool has_same_remedy(const struct use_survey *survey, const struct line_detail *detail)
+{
+    const struct builder *builder = survey->builder;
+    array_each (listed, &builder->details)
+        if (*listed == detail)
+            return builder->snapshot->lines.items[listed - builder->details.items].remedy ==
+                   survey->remedy;
+    return false;
+}
+
+static void line_next_door_init(struct line_next_door *line, struct use_survey *survey,
+                                const struct line_detail *own, int distance)
 {
     const struct tally *tally = &survey->builder->pass->tally;
-    const struct neighbour own = survey->all->neighbours.items[neighbour];
-    uint64_t first =
-        detail->address + (uint64_t)(distance * (int64_t)tally->line_size) - own.address;
     const struct line_state *state =
-        line_table_peek(&tally->lines, detail->memory, detail->number + (uint64_t)distance);
-    if (!state || state->touches < FEWEST_USES)
+        line_table_peek(&tally->lines, own->memory, own->number + (uint64_t)distance);
+    *line =
+        (struct line_next_door){distance && state && state->touches >= FEWEST_USES ? state : NULL,
+                                .distance = distance * (int64_t)tally->line_size};
+    map_init_for(&line->uses, struct offset_use);
+    if (!line->state || !state->detail ||
+        has_same_remedy(survey, &tally->details.items[state->detail - 1]))
         return;
-    if (!state->detail) {
-        for (uint64_t offset = first; offset != first + tally->line_size; offset += WORD)
-            if (offset < own.type->size)
-                presume_use(survey, neighbour, offset, state, 0);
-        return;
+    line_sites_each (site, tally, &tally->details.items[state->detail - 1]) {
+        if (site_is_vague(tally, site) || !is_evidence(site, tally_class(tally, site)->kind))
+            continue;
+        struct offset_use *use = map_intern(
+            &line->uses,
+            &(struct offset_use){.key = {site->key.offset, identity_of(survey, site, 0)}}, NULL);
+        add_counts(&use->counts, counts_of_site(tally, site));
     }
-    array_each (listed, &survey->builder->details)
-        if (*listed == &tally->details.items[state->detail - 1] &&
-            survey->builder->snapshot->lines.items[listed - survey->builder->details.items]
-                    .remedy == survey->remedy)
-            return;
-    line_sites_each (site, tally, &tally->details.items[state->detail - 1])
-        if (first + site->key.offset < own.type->size && !site_is_vague(tally, site) &&
-            is_evidence(site, tally_class(tally, site)->kind))
-            count_use(survey, neighbour, first + site->key.offset, site, party_of(survey, site, 0),
-                      0);
+}
+
+/* Aligning a member moves the later ones, which may then leave the line that they had alone. */
+static void survey_rest_of_object(struct use_survey *survey, const struct line_detail *detail,
+                                  size_t neighbour, const struct line_next_door *line)
+{
+    uint32_t line_size = survey->builder->pass->tally.line_size;
+    const struct neighbour own = survey->all->neighbours.items[neighbour];
+    uint64_t first = detail->address + (uint64_t)line->distance - own.address;
+    if (line->state && !line->state->detail)
+        for (uint64_t offset = first; offset != first + line_size; offset += WORD)
+            if (offset < own.type->size)
+                presume_use(survey, neighbour, offset, line->state, 0);
+    struct known_part {
+        size_t part;
+        bool is_known;
+    } *parts = allocate(line_size, sizeof(*parts));
+    map_each (struct offset_use, use, &line->uses) {
+        struct known_part *at = &parts[use->key.offset];
+        if (first + use->key.offset >= own.type->size)
+            continue;
+        if (!at->is_known)
+            *at = (struct known_part){
+                neighbourhood_part(survey->all, neighbour, first + use->key.offset), true};
+        count_use(survey, at->part, party_number(survey, use->key.identity), use->counts, 0);
+    }
+    free(parts);
 }
 
 /* And aligning a variable pulls the next ones onto its line. */
@@ -217,6 +277,9 @@ static bool has_twin(const struct neighbourhood *all, const struct neighbour *ow
 
 static void survey_next_door(struct use_survey *survey, const struct line_detail *detail)
 {
+    struct line_next_door lines[2 * LINES_NEXT_DOOR + 1];
+    slice_each (line, lines, COUNT_OF(lines))
+        line_next_door_init(line, survey, detail, (int)(line - lines) - LINES_NEXT_DOOR);
     size_t variables = 0;
     for (size_t index = 0, count = survey->all->neighbours.count; index < count; index++) {
         const struct neighbour own = survey->all->neighbours.items[index];
@@ -224,13 +287,14 @@ static void survey_next_door(struct use_survey *survey, const struct line_detail
         if (!own.type || own.type->kind != SHAPE_RECORD || own.is_element ||
             own.memory != detail->memory)
             continue;
-        for (int distance = -LINES_NEXT_DOOR; distance <= LINES_NEXT_DOOR; distance++)
-            if (distance)
-                survey_rest_of_object(survey, detail, index, distance);
+        slice_each (line, lines, COUNT_OF(lines))
+            survey_rest_of_object(survey, detail, index, line);
         if (own.object->storage == STORAGE_ANYWHERE && own.type->is_users &&
             !has_twin(survey->all, &own))
             survey_next_objects(survey, detail, &own);
     }
+    slice_each (line, lines, COUNT_OF(lines))
+        map_deinit(&line->uses);
     if (variables > 1)
         survey_next_variable(survey, detail);
 }
@@ -241,19 +305,20 @@ static void settle_users(struct use_survey *survey)
     struct neighbourhood *all = survey->all;
     uint64_t *most = allocate(all->parts.count + 1, sizeof(*most)), busiest = 0;
     map_each (struct part_use, use, &survey->uses) {
-        most[use->key.part] = MAX(most[use->key.part], use->count);
-        busiest = MAX(busiest, use->count);
+        most[use->key.part] = MAX(most[use->key.part], use->counts.count);
+        busiest = MAX(busiest, use->counts.count);
     }
     map_each (struct part_use, use, &survey->uses) {
         struct used_part *part = &all->parts.items[use->key.part];
-        bool is_weighty = use->samples * SLIGHTEST_PART >= MAX(survey->samples, 1) ||
-                          (use->count * MINOR_PART >= most[use->key.part] &&
-                           use->count * SLIGHTEST_PART >= busiest);
-        if (!use->is_judged && (use->count < FEWEST_USES || !is_weighty))
+        bool is_weighty = use->counts.samples * SLIGHTEST_PART >= MAX(survey->samples, 1) ||
+                          (use->counts.count * MINOR_PART >= most[use->key.part] &&
+                           use->counts.count * SLIGHTEST_PART >= busiest);
+        if (!use->is_judged && (use->counts.count < FEWEST_USES || !is_weighty))
             continue;
         part->is_presumed = false;
         part->users |= UINT64_C(1) << use->key.party;
-        if (use->writes >= FEWEST_USES || use->writes * MINOR_PART >= use->count)
+        if (use->counts.writes >= FEWEST_USES ||
+            use->counts.writes * MINOR_PART >= use->counts.count)
             part->writers |= UINT64_C(1) << use->key.party;
     }
     free(most);

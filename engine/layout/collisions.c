@@ -54,19 +54,21 @@ static uint64_t shortfall(const struct layout_plan *plan, uint64_t last, uint64_
 
 static bool is_padding(const struct shape_member *member)
 {
-    return contains_any(member->name, "pad") || is_one_of(member->name, "_");
+    return member->shape->element &&
+           (contains_any(member->name, "pad") || is_one_of(member->name, "_"));
 }
 
 /* Of small elements, one lies wholly on the line, so all that is used of it has been seen. */
 static bool may_be_in_use(const struct layout_plan *plan, const struct neighbourhood *all,
                           const struct shape *element, size_t member)
 {
+    if (element->size > plan->line_size / 2 && !is_padding(&element->members[member]))
+        return true;
     array_each (part, &all->parts)
         slice_each (step, part->path, part->depth)
             if (step->parent == element && step->index == member)
                 return true;
-    return element->size > plan->line_size / 2 &&
-           !(is_padding(&element->members[member]) && element->members[member].shape->element);
+    return false;
 }
 
 /* From the first byte of an element that may be in use to the last. */

@@ -186,7 +186,7 @@ static enum naming_step step_to_debug_info(const struct resolver *resolver,
                                            const struct image *image, const struct object *object)
 {
     const char *servers = getenv("DEBUGINFOD_URLS");
-    if (image_has_dwarf(image) || !image->binary.elf || object->kind != OBJECT_FILE)
+    if (image->has_dwarf || !image->binary.elf || object->kind != OBJECT_FILE)
         return NAMING_IS_DONE;
     if (!starts_with_any(object->path, "/usr/ /lib/ /lib64/ /bin/ /sbin/") ||
         starts_with(object->path, "/usr/local/"))

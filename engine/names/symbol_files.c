@@ -97,7 +97,7 @@ struct image *symbol_files_image(struct symbol_files *files, const struct object
     files->loaded_images++;
     load(files, entry, &(struct fetched_files){0});
     entry->awaits_files = files->options->uses_debuginfod && entry->object.kind == OBJECT_FILE &&
-                          !image_has_dwarf(entry->image) && build_of(entry)->size;
+                          !entry->image->has_dwarf && build_of(entry)->size;
     files->awaited += entry->awaits_files;
     return entry->image;
 }

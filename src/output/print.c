@@ -7,44 +7,58 @@
 
 enum { NAME_WIDTH = 40, ROOM_FOR_TEXTS = 32, NARROWEST_TEXT = 12 };
 
-/* Holds blanks back until text follows them, so that no line ends in any. */
-static void print_trimmed(FILE *out, const char *text, size_t length, int *blanks)
+struct printer {
+    FILE *out;
+    size_t blanks; /* held back until text follows them, so that no line ends in any */
+    struct last_character last;
+};
+
+static void print_trimmed(struct printer *printer, const char *text, size_t length)
 {
     size_t kept = length;
     while (kept && text[kept - 1] == ' ')
         kept--;
-    for (; kept && *blanks > 0; --*blanks)
-        putc_unlocked(' ', out);
-    fwrite_unlocked(text, 1, kept, out);
-    *blanks += (int)(length - kept);
+    for (; kept && printer->blanks; printer->blanks--)
+        putc_unlocked(' ', printer->out);
+    fwrite_unlocked(text, 1, kept, printer->out);
+    printer->blanks += length - kept;
 }
 
-static void print_safely(FILE *out, const char *text, int *blanks)
+static void print_safely(struct printer *printer, const char *text)
 {
-    char *safe = text_fit(text, INT_MAX);
-    print_trimmed(out, safe, strlen(safe), blanks);
-    free(safe);
+    size_t length = text_safe_length(text, &printer->last);
+    print_trimmed(printer, text, length);
+    if (!text[length])
+        return;
+    char *rest = text_fit(text + length, INT_MAX);
+    print_trimmed(printer, rest, strlen(rest));
+    free(rest);
+}
+
+static void end_line(struct printer *printer)
+{
+    putc_unlocked('\n', printer->out);
+    printer->blanks = 0;
 }
 
 void print_line(FILE *out, char *text)
 {
-    print_safely(out, text, &(int){0});
-    putc_unlocked('\n', out);
+    struct printer printer = {.out = out};
+    print_safely(&printer, text);
+    end_line(&printer);
     free(text);
 }
 
 void print_page(FILE *out, const struct page *page)
 {
-    int blanks = 0;
+    struct printer printer = {.out = out};
     array_each (span, page) {
-        if (span->starts_line && span != page->items) {
-            fputc('\n', out);
-            blanks = 0;
-        }
-        print_safely(out, span->text, &blanks);
+        if (span->starts_line && span != page->items)
+            end_line(&printer);
+        print_safely(&printer, span->text);
     }
     if (page->count)
-        fputc('\n', out);
+        end_line(&printer);
 }
 
 void print_page_within(FILE *out, const struct page *page, int width)
@@ -75,10 +89,9 @@ void print_heading(FILE *out, const char *title, int width)
 }
 
 /* With no row, prints the titles. */
-static void print_cells(FILE *out, const struct placement *placement,
+static void print_cells(struct printer *printer, const struct placement *placement,
                         const struct cell_context *context, const struct row *row)
 {
-    int blanks = 0;
     array_each (placed, placement) {
         struct cell cell;
         if (placed->column->flags & DECORATION)
@@ -89,25 +102,27 @@ static void print_cells(FILE *out, const struct placement *placement,
         size_t length = text_plain_length(text);
         char *fitted =
             text[length] || length > (size_t)placed->width ? text_fit(text, placed->width) : NULL;
-        int padding = placed->width - (fitted ? text_width(fitted) : (int)length);
-        blanks += COLUMN_GAP + (placed->is_number ? padding : 0);
-        print_trimmed(out, fitted ? fitted : text, fitted ? strlen(fitted) : length, &blanks);
-        blanks += placed->is_number ? 0 : padding;
+        size_t padding =
+            (size_t)MAX(placed->width - (fitted ? text_width(fitted) : (int)length), 0);
+        printer->blanks += COLUMN_GAP + (placed->is_number ? padding : 0);
+        print_trimmed(printer, fitted ? fitted : text, fitted ? strlen(fitted) : length);
+        printer->blanks += placed->is_number ? 0 : padding;
         free(fitted);
     }
-    putc_unlocked('\n', out);
+    end_line(printer);
 }
 
 void print_rows(FILE *out, const struct table *table, const struct cell_context *context)
 {
+    struct printer printer = {.out = out};
     if (table->rows.count)
-        print_cells(out, &table->placement, context, NULL);
+        print_cells(&printer, &table->placement, context, NULL);
     array_each (row, &table->rows) {
         if (row->banner) {
-            print_safely(out, row->banner, &(int){0});
-            putc_unlocked('\n', out);
+            print_safely(&printer, row->banner);
+            end_line(&printer);
         } else {
-            print_cells(out, &table->placement, context, row);
+            print_cells(&printer, &table->placement, context, row);
         }
     }
 }

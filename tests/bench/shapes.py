@@ -1,6 +1,7 @@
 """Generated recordings of several shapes. Each function writes one of so many samples."""
 import itertools
 import random
+import re
 import struct
 import subprocess
 
@@ -88,32 +89,32 @@ def scattered_code(path, samples):
     return write_flat(path, samples, Heat(TAIL_LINES, True), CODE_ADDRESSES, scatter=10**6)
 
 
-def functions_of(binary):
-    listing = subprocess.run(["nm", "-S", "--defined-only", binary], capture_output=True, text=True,
-                             check=True).stdout
-    rows = [line.split() for line in listing.splitlines()]
-    return [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
+def places_in(binary):
+    """Its instructions that access memory other than the stack, and those that calls return to."""
+    listing = subprocess.run(["objdump", "-d", "-j", ".text", "--no-show-raw-insn", binary],
+                             capture_output=True, text=True, check=True).stdout
+    code = [(CODE + int(address, 16), text)
+            for address, text in re.findall(r"^ +(\w+):\t(.*)", listing, re.MULTILINE)]
+    return ([address for address, text in code
+             if re.search(r"\(%r(?!sp)|\[x", text) and not re.search(r"lea|nop", text)],
+            [address for (_, before), (address, _) in zip(code, code[1:])
+             if re.match(r"call|blr?\s", before)])
 
 
 def chains(path, samples):
     """the long tail, with call chains, 50 processes and a real binary"""
     heat = Heat(TAIL_LINES, True)
     choose, bits = heat.random, heat.random.getrandbits
-    functions = functions_of(support.LINESCOPE)
-
-    def some_place():
-        start, size = choose.choice(functions)
-        return CODE + start + choose.randrange(max(size, 1))
-
+    accesses, returns = places_in(support.LINESCOPE)
     made = Recording(c2c_events((*C2C_FIELDS, "chain")), cpus=THREADS, nodes=NODES)
     for pid in range(100, 100 + PROCESSES):
         made.comm(pid, "server", is_exec=True)
         made.mmap(pid, CODE, 1 << 24, support.LINESCOPE, code=True, device=(8, 1), inode=1)
         made.mmap(pid, HEAP, 1 << 24, "/dev/shm/zone", shared=True, device=(0, 25), inode=2)
     # Each place is reached by four ways, of 4 to 15 callers.
-    ways = [[made.field("chain", {"chain": [USER_CONTEXT, ip, *(
-        some_place() for _ in range(choose.randrange(4, 16)))]}) for _ in range(4)]
-        for ip in [some_place() for _ in range(CODE_ADDRESSES)]]
+    ways = [[made.field("chain", {"chain": [
+        USER_CONTEXT, ip, *choose.choices(returns, k=choose.randrange(4, 16))]}) for _ in range(4)]
+        for ip in choose.sample(accesses, CODE_ADDRESSES)]
     head, tail = struct.Struct("<IIQQQI4xQ"), struct.Struct("<QQQ")
 
     def make_sample(cpu, when):

@@ -1,7 +1,6 @@
 #include "views/widgets/text.h"
 
 #include <langinfo.h>
-#include <limits.h>
 #include <wctype.h>
 
 static bool reorders_text(wchar_t character)
@@ -28,14 +27,6 @@ int text_take(const char **text, wchar_t *character)
     return width < 0 ? 1 : width;
 }
 
-/* Rules and byte maps repeat one character, and the C library takes long over each. */
-struct last_character {
-    const char *bytes;
-    size_t length;
-    wchar_t character;
-    int width;
-};
-
 static int take_perhaps_again(const char **text, struct last_character *last)
 {
     size_t same = 0;
@@ -46,9 +37,10 @@ static int take_perhaps_again(const char **text, struct last_character *last)
         *text += same;
         return last->width;
     }
-    last->bytes = *text;
+    const char *start = *text;
     last->width = text_take(text, &last->character);
-    last->length = (size_t)(*text - last->bytes);
+    last->length = (size_t)(*text - start);
+    memcpy(last->bytes, start, last->length);
     return last->width;
 }
 
@@ -68,6 +60,18 @@ int text_width(const char *text)
         width += (int)plain;
         if (!*(text += plain))
             return width;
+    }
+}
+
+size_t text_safe_length(const char *text, struct last_character *last)
+{
+    for (const char *end = text;;) {
+        const char *next = end += text_plain_length(end);
+        if (*end)
+            take_perhaps_again(&next, last);
+        if (!*end || last->character == '?')
+            return (size_t)(end - text);
+        end = next;
     }
 }
 

@@ -3,12 +3,23 @@
 
 #include "engine/api/support.h"
 
+#include <limits.h>
 #include <wchar.h>
+
+/* Rules, trees and byte maps repeat one character, and the C library takes long over each. */
+struct last_character {
+    char bytes[MB_LEN_MAX];
+    size_t length;
+    wchar_t character;
+    int width;
+};
 
 /* Reads one character, made printable, and gives its width. */
 int text_take(const char **text, wchar_t *character);
 /* How many of its first bytes are printable ASCII, and so a cell each. */
 size_t text_plain_length(const char *text);
+/* How many are printable at all. `last` starts as zeroes, and may serve many texts. */
+size_t text_safe_length(const char *text, struct last_character *last);
 int text_width(const char *text);
 /* The text made printable and, if wider than `width`, cut with an ellipsis; to free. */
 char *text_fit(const char *text, int width);

@@ -51,7 +51,8 @@ struct pass {
     struct sifter *sifter; /* or NULL */
     struct chain_tally chains;
     struct address_tally addresses;
-    ARRAY(struct event_counts) event_counts; /* those of no known event, and then by index */
+    ARRAY(struct event_counts) event_counts; /* by index, as far as any has had a record */
+    struct event_counts of_unknown_events;
     bool covers_ahead, ended;
     bool is_seeded; /* a second pass, as tally.h describes it */
 

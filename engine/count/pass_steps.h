@@ -56,10 +56,11 @@ static inline void note_evidence(struct pass *pass, enum evidence evidence,
 
 static inline struct event_counts *counts_of(struct pass *pass, const struct event *event)
 {
-    size_t index = event ? event->index + 1 : 0;
-    while (pass->event_counts.count <= index)
+    if (!event)
+        return &pass->of_unknown_events;
+    while (pass->event_counts.count <= event->index)
         array_push(&pass->event_counts);
-    return &pass->event_counts.items[index];
+    return &pass->event_counts.items[event->index];
 }
 
 static inline struct observation observation_of_sample(struct pass *pass,

@@ -62,6 +62,7 @@ struct line_detail {
     bool shows_sharing;              /* by a HITM or a peer load */
     bool is_incomplete;              /* it lacks samples from before it got its details */
     bool has_insiders;               /* samples that narrowing has kept */
+    bool is_crowded;                 /* its folded sites lose their instruction too */
     uint32_t page_moves;             /* how often the line has been at another physical address */
     struct physical_use physical;
     uint32_t trend[TIMELINE_BUCKETS];
@@ -131,6 +132,7 @@ struct tally {
     uint64_t arrived, counted;
     size_t max_sites;
     uint64_t folded_samples;    /* lost their thread and chain */
+    uint64_t unplaced_samples;  /* of those, the ones that lost their instruction too */
     uint64_t unchained_samples; /* lost only their chain */
 
     uint64_t trend_start;

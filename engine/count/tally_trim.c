@@ -1,11 +1,15 @@
 /*
  * Keeps a tally within its bounds. Cold lines go. On the others, cold sites are folded: they lose
- * their thread and call chain, and so merge into one.
+ * their thread and call chain, and so merge into one. On a line that would still crowd others out,
+ * as a pool of thousands of instructions does, they lose their instruction too.
  */
 #include "engine/count/tally.h"
 
+/* The part of the table that one line may take. All pools together get half of it. */
+enum { PART_FOR_A_LINE = 32, PART_FOR_A_POOL = 2 * MAX_POOLS };
+
 struct line_heat {
-    uint32_t index;
+    uint32_t index, sites;
     bool is_shared;
     uint64_t samples;
 };
@@ -19,20 +23,47 @@ static int hottest_first(const void *left, const void *right)
                                     : compare_numbers(b->index, a->index);
 }
 
-/* Gives each line's new index plus one, or 0. To free. */
-static uint32_t *choose_lines(const struct tally *tally, size_t wanted)
+/* For each line; to free. */
+static struct line_heat *measure_lines(const struct tally *tally)
 {
-    size_t count = tally->details.count;
-    struct line_heat *heats = allocate(count, sizeof(*heats));
-    for (uint32_t index = 0; index < count; index++)
-        heats[index] = (struct line_heat){index, line_is_shared(&tally->details.items[index]), 0};
-    map_each (struct access_site, site, &tally->sites)
+    struct line_heat *heats = allocate(tally->details.count, sizeof(*heats));
+    for (uint32_t index = 0; index < tally->details.count; index++)
+        heats[index] =
+            (struct line_heat){index, .is_shared = line_is_shared(&tally->details.items[index])};
+    map_each (struct access_site, site, &tally->sites) {
         heats[site->key.detail].samples += site->samples;
+        heats[site->key.detail].sites++;
+    }
+    return heats;
+}
+
+/* After their sites have been folded. True if it found new ones. */
+static bool mark_crowded_lines(struct tally *tally)
+{
+    struct line_heat *heats = measure_lines(tally);
+    bool found = false;
+    array_each (detail, &tally->details) {
+        size_t most = tally->max_sites / (detail->pool ? PART_FOR_A_POOL : PART_FOR_A_LINE);
+        if (!detail->is_crowded && heats[detail - tally->details.items].sites > most)
+            found = detail->is_crowded = true;
+    }
+    free(heats);
+    return found;
+}
+
+/* The hottest that have room for their sites. Gives each line's new index plus one, or 0. To free.
+ */
+static uint32_t *choose_lines(const struct tally *tally, size_t room)
+{
+    size_t count = tally->details.count, wanted = tally->max_sites / SITES_PER_LINE / 2;
+    struct line_heat *heats = measure_lines(tally);
     sort_items(heats, count, sizeof(*heats), hottest_first);
 
     uint32_t *links = allocate(count, sizeof(*links)), kept = 0;
-    slice_each (heat, heats, MIN(count, wanted))
-        links[heat->index] = 1;
+    slice_each (heat, heats, MIN(count, wanted)) {
+        links[heat->index] = heat->sites <= room;
+        room -= links[heat->index] ? heat->sites : 0;
+    }
     slice_each (link, links, count)
         *link = *link ? ++kept : 0;
     free(heats);
@@ -166,6 +197,11 @@ static void rebuild_sites(struct tally *tally, const uint32_t *links)
             site.key.chain = NULL;
             site.thread_name = NULL;
             site.pid = site.key.tid = FOLDED_TID;
+            if (tally->details.items[site.key.detail].is_crowded && site.key.ip) {
+                tally->unplaced_samples += site.samples;
+                site.key.ip = 0;
+                site.code = (struct place){0};
+            }
         }
         merge_site(tally, &site);
         carry_over(tally, &old, &before, &site);
@@ -173,15 +209,19 @@ static void rebuild_sites(struct tally *tally, const uint32_t *links)
     tally_deinit_site_facts(&old);
 }
 
+/* True if half of the table is then free. */
+static bool trim_once(struct tally *tally, size_t room_for_sites)
+{
+    uint32_t *links = choose_lines(tally, room_for_sites);
+    evict_lines(tally, links);
+    rebuild_sites(tally, links);
+    free(links);
+    return tally->sites.count <= tally->max_sites / 2;
+}
+
 void tally_trim(struct tally *tally)
 {
-    for (size_t wanted = tally->max_sites / SITES_PER_LINE / 2;;
-         wanted = tally->details.count / 2) {
-        uint32_t *links = choose_lines(tally, wanted);
-        evict_lines(tally, links);
-        rebuild_sites(tally, links);
-        free(links);
-        if (tally->sites.count <= tally->max_sites / 2)
-            return;
-    }
+    if (trim_once(tally, SIZE_MAX) || (mark_crowded_lines(tally) && trim_once(tally, SIZE_MAX)))
+        return;
+    trim_once(tally, tally->max_sites / 2);
 }

@@ -49,8 +49,8 @@ void build_event_results(struct builder *builder)
     report_recorded_events(info, MAX_LISTED_EVENTS, results);
     for (size_t index = 0; index < results->events.count; index++) {
         struct event_report *report = &results->events.items[index];
-        const struct event_counts *counts = index + 1 < builder->pass->event_counts.count
-                                                ? &builder->pass->event_counts.items[index + 1]
+        const struct event_counts *counts = index < builder->pass->event_counts.count
+                                                ? &builder->pass->event_counts.items[index]
                                                 : NULL;
         report->has_counts = true;
         if (counts) {

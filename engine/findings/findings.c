@@ -12,7 +12,7 @@ enum { SITES_WORTH_A_THREAD = 1 << 13 };
 
 static struct event_counts gaps_of_all_events(const struct pass *pass)
 {
-    struct event_counts all = {0};
+    struct event_counts all = pass->of_unknown_events;
     array_each (counts, &pass->event_counts) {
         all.throttled += counts->throttled;
         all.lost_in_rings += counts->lost_in_rings;

@@ -25,21 +25,29 @@ static void set_field(struct builder *builder, struct data_name *data, const cha
                       : root;
 }
 
-const struct field *name_global_field(struct builder *builder, struct place place, uint16_t size,
-                                      struct data_name *data)
+static const struct field *global_field(struct builder *builder, struct place place, uint16_t size)
 {
-    const struct field *field =
-        data->variable ? namer_consult(builder->namer, (struct question){.kind = NAME_GLOBAL_FIELD,
-                                                                         .place = place,
-                                                                         .bytes = {0, size}})
-                             .field
-                       : NULL;
-    if (!field)
-        return NULL;
+    return namer_consult(
+               builder->namer,
+               (struct question){.kind = NAME_GLOBAL_FIELD, .place = place, .bytes = {0, size}})
+        .field;
+}
+
+static void set_global_field(struct builder *builder, struct data_name *data,
+                             const struct field *field)
+{
     /* Compilers decorate the symbols of statics: "calls.0", "run.calls", "stats.lto_priv.0". */
     if (strchr(data->variable, '.'))
         data->owner = data->variable = field->object.name;
     set_field(builder, data, data->variable, "", field);
+}
+
+const struct field *name_global_field(struct builder *builder, struct place place, uint16_t size,
+                                      struct data_name *data)
+{
+    const struct field *field = data->variable ? global_field(builder, place, size) : NULL;
+    if (field)
+        set_global_field(builder, data, field);
     return field;
 }
 
@@ -276,25 +284,17 @@ static void name_by_outermost(const struct line_names *names, const struct acces
     name->field = field;
 }
 
-static struct site_name name_first_byte(const struct line_names *names,
+static struct site_name find_first_byte(const struct line_names *names,
                                         const struct access_site *site)
 {
-    struct builder *builder = names->builder;
-    struct site_name name = {.data = name_data(builder, site->data, site->region,
-                                               names->detail->address + site->key.offset)};
-    if (name.data.variable) {
-        name.field = name_global_field(builder, site->data, site->key.size, &name.data);
-        return name;
-    }
+    if (is_in_variable(names->builder, site))
+        return (struct site_name){.field =
+                                      global_field(names->builder, site->data, site->key.size)};
     struct name own = traced_field(names, site);
-    name.object = own.field ? find_object(names, site, own.field) : NULL;
+    struct site_name name = {.object = own.field ? find_object(names, site, own.field) : NULL,
+                             .field_caller = own.field_caller};
     name.field = name.object ? own.field : NULL;
-    name.field_caller = own.field_caller;
     name_by_outermost(names, site, &name);
-    if (name.object) {
-        name.data.owner = name.field->object.label;
-        set_field(builder, &name.data, name.field->object.name, name.object->position, name.field);
-    }
     return name;
 }
 
@@ -306,11 +306,32 @@ static bool covers_word(const struct field *field)
                 : field->object.size - field->offset >= WATCHED_WORD;
 }
 
+static bool is_too_vague(const struct line_names *names, const struct access_site *site,
+                         const struct field *field)
+{
+    return field && site_is_vague(&names->builder->pass->tally, site) && !covers_word(field);
+}
+
+struct site_name find_site_field(const struct line_names *names, const struct access_site *site)
+{
+    struct site_name name = find_first_byte(names, site);
+    return is_too_vague(names, site, name.field) ? (struct site_name){0} : name;
+}
+
 struct site_name name_site(const struct line_names *names, const struct access_site *site)
 {
-    struct site_name name = name_first_byte(names, site);
-    if (name.field && site_is_vague(&names->builder->pass->tally, site) && !covers_word(name.field))
+    struct builder *builder = names->builder;
+    struct site_name name = find_first_byte(names, site);
+    name.data =
+        name_data(builder, site->data, site->region, names->detail->address + site->key.offset);
+    if (is_too_vague(names, site, name.field))
         return (struct site_name){.data.region = name.data.region};
+    if (name.object) {
+        name.data.owner = name.field->object.label;
+        set_field(builder, &name.data, name.field->object.name, name.object->position, name.field);
+    } else if (name.field && name.data.variable) {
+        set_global_field(builder, &name.data, name.field);
+    }
     return name;
 }
 

@@ -28,6 +28,8 @@ void line_names_init(struct line_names *names, struct builder *builder,
                      const struct line_detail *detail);
 void line_names_deinit(struct line_names *names);
 struct site_name name_site(const struct line_names *names, const struct access_site *site);
+/* The same without the texts of `data`. */
+struct site_name find_site_field(const struct line_names *names, const struct access_site *site);
 /* Its field_caller alone, which needs no names of the whole line. */
 size_t typed_caller_of(struct builder *builder, const struct line_detail *detail,
                        const struct access_site *site);

@@ -110,7 +110,7 @@ static void survey_line(struct use_survey *survey, const struct line *line, uint
     struct line_names names;
     line_names_init(&names, builder, builder->details.items[index_of_line(builder, line)]);
     line_sites_each (site, tally, names.detail) {
-        struct site_name name = name_site(&names, site);
+        struct site_name name = find_site_field(&names, site);
         if (!is_evidence(site, tally_class(tally, site)->kind) ||
             (!name.field && site_is_vague(tally, site) && site != judged->writer &&
              site != judged->other))

@@ -130,6 +130,12 @@ static void note_evictions(struct notes *notes, const struct pass *pass)
                   "To bound memory, the threads and callers of %" PRIu64
                   " older accesses were forgotten. They still count for their lines and rows.",
                   pass->tally.folded_samples);
+    if (pass->tally.unplaced_samples)
+        notes_add(
+            notes,
+            "On lines or tables that very many instructions use, %" PRIu64
+            " of those accesses have lost their instruction too, and count in rows without code.",
+            pass->tally.unplaced_samples);
     if (pass->tally.unchained_samples)
         notes_add(notes,
                   "To bound memory, the rarest callers under rows, of %" PRIu64

@@ -119,8 +119,8 @@ static void merge_runs(const struct queued_record *from, struct queued_record *t
      */
     for (size_t steps; (steps = (size_t)MIN(first_end - first, second_end - second));) {
         for (; steps; steps--) {
-            size_t take_second =
-                second->time<first->time, take_first = first_end[-1].time> second_end[-1].time;
+            size_t take_second = second->time < first->time;
+            size_t take_first = second_end[-1].time < first_end[-1].time;
             *front++ = first[(size_t)(second - first) & -take_second];
             second += take_second;
             first += 1 - take_second;

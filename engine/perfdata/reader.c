@@ -165,12 +165,8 @@ static void add_to_batch(struct reader *reader, struct buffer *batch, const uint
     bool swapped = reader->recording->info.swapped;
     if (reader->preview)
         count = reader->preview(reader->previewer, records, count);
-    slice_each (record, records, count) {
-        size_t size = raw_record_at(*record, swapped).size;
-        array_reserve(batch, batch->count + size);
-        memcpy(batch->items + batch->count, *record, size);
-        batch->count += size;
-    }
+    slice_each (record, records, count)
+        put_bytes(batch, *record, raw_record_at(*record, swapped).size);
 }
 
 /* Inlined, so that a second caller costs ordinary files nothing. */

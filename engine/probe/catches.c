@@ -110,9 +110,15 @@ static const struct probes *add_survey(struct prober *prober, struct hits *hits,
     return next;
 }
 
+/* Whether it comes after the access, and just before another of the program's own instructions. */
+static bool follows_own_access(const struct record *hit)
+{
+    return !record_is_from_kernel_mode(hit) && !native_isa()->debug_registers.trap_before;
+}
+
 static void show_to_placer(struct prober *prober, const struct record *hit)
 {
-    if (record_is_from_kernel_mode(hit) || native_isa()->debug_registers.trap_before)
+    if (!follows_own_access(hit))
         return;
     struct accesses accesses;
     decoder_decode(prober->decoder, process_of(prober, hit), hit, &accesses);
@@ -134,9 +140,8 @@ static struct rate_reading read_rate(const struct hits *hits, const struct recor
     if (is_exclusive)
         return (struct rate_reading){rate_by_first_hit(hits, &series), RATE_IS_PLAIN};
     struct rate_reading reading = series_rate(hits, &series);
-    /* An echo needs a hit that comes just before one of the program's own instructions. */
-    if (reading.quality == RATE_IS_BLURRED &&
-        (record_is_from_kernel_mode(hit) || native_isa()->debug_registers.trap_before))
+    /* Only such a hit can have an echo. */
+    if (reading.quality == RATE_IS_BLURRED && !follows_own_access(hit))
         reading.quality = RATE_IS_PLAIN;
     return reading;
 }

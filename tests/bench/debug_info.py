@@ -8,13 +8,19 @@ from pathlib import Path
 import support
 from file_speed import show_runs, timed
 from perfdata import CODE, HEAP, Recording
-from shapes import functions_of
 
 FEW, MANY = 40, 20_000
 LEAST_FOR_LIBDW = """#include <elfutils/libdw.h>
 #include <fcntl.h>
 int main(int, char **words) { return !dwarf_begin(open(words[1], O_RDONLY), DWARF_C_READ); }
 """
+
+
+def functions_of(binary):
+    listing = subprocess.run(["nm", "-S", "--defined-only", binary], capture_output=True, text=True,
+                             check=True).stdout
+    rows = [line.split() for line in listing.splitlines()]
+    return [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
 
 
 def debug_file_of(program):

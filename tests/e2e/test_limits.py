@@ -1,5 +1,7 @@
 """Past each limit of doc/limits.md: a clear message, quickly, and within 1 GiB."""
+import collections
 import os
+import random
 import struct
 
 import pytest
@@ -23,8 +25,8 @@ def capped(path, *flags):
     return report(*flags, path, preexec_fn=memory_cap)
 
 
-def timer_sample(pid, tid, cpu, time, address):
-    return struct.pack("<IHHQIIQI4xQIIHHHHQiHH", perfdata.SAMPLE, perfdata.USER, 80, CODE, pid, tid,
+def timer_sample(pid, tid, cpu, time, address, ip=CODE):
+    return struct.pack("<IHHQIIQI4xQIIHHHHQiHH", perfdata.SAMPLE, perfdata.USER, 80, ip, pid, tid,
                        time, cpu, MILLISECOND, 28, 0x5043534c, 1, 0, 1, 16, address, 0, 8,
                        UPDATE_THAT_STALLS)
 
@@ -40,6 +42,25 @@ def test_short_threads_past_the_bound_keep_their_line_and_its_counts(path):
     assert [access["samples"] for access in line["accesses"]] == [count]
     assert 1000 < len(line["tids"]) <= 65536 and max(line["tids"]) == 1000 + count // 2 - 1
     assert "the threads and callers of" in notes(result)
+
+
+def test_a_table_that_thousands_of_instructions_use_crowds_no_hot_line_out(path):
+    chance, counts = random.Random(1), collections.Counter()
+
+    def sample(number):
+        cpu, is_hot = number % 8, chance.random() < 0.2
+        line = chance.randrange(20) if is_hot else 100 + chance.randrange(20_000)
+        place = line if is_hot else 100 + chance.randrange(5000)
+        counts[HEAP + 64 * line] += 1
+        return timer_sample(100, 100 + cpu, cpu, perfdata.START + (number + 1) * MILLISECOND // 32,
+                            HEAP + 64 * line + 8 * (cpu if is_hot else chance.randrange(8)),
+                            CODE + 8 * place)
+    result = capped(Recording([TIMER], cpus=8).process().write(path, map(sample, range(200_000))))
+    found = {int(line["address"], 16): (line["samples"], line["verdict"])
+             for line in result["lines"]}
+    for address in range(HEAP, HEAP + 64 * 20, 64):
+        assert found[address] == (counts[address], "false")
+    assert "have lost their instruction too" in notes(result)
 
 
 def test_narrowing_to_a_thread_keeps_the_other_side_without_its_time(path):

@@ -25,6 +25,7 @@ int open_temporary_file(struct error *error);
 /* Fewer than `size` bytes only at the end of the file. */
 ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool write_all(int fd, const void *bytes, size_t size);
+/* It leaves the file's position alone, so threads can share the descriptor. */
 bool write_all_at(int fd, const void *bytes, size_t size, uint64_t offset);
 void close_if_open(int *fd);
 /* Gives the new limit. A command must be launched first, or it would inherit that. */

@@ -154,7 +154,13 @@ bool write_all(int fd, const void *bytes, size_t size)
 
 bool write_all_at(int fd, const void *bytes, size_t size, uint64_t offset)
 {
-    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, bytes, size);
+    for (size_t done = 0; done < size;) {
+        ssize_t put = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return true;
 }
 
 void close_if_open(int *fd)

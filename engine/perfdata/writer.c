@@ -4,6 +4,8 @@
 #include "engine/perfdata/record.h"
 #include "engine/perfdata/recording.h"
 
+#include <unistd.h>
+
 enum { ATTR_ENTRY_SIZE = WRITTEN_ATTR_SIZE + SECTION_ENTRY_SIZE, PRIVATE_MODE = 0600 };
 
 /* Puts the path before the cause that `error` holds. */
@@ -186,7 +188,8 @@ bool writer_finish(struct writer *writer, struct error *error)
     put_file_header(&header, writer, present);
     int fd = writer->destination.fd;
     bool finished = (write_all_at(fd, header.items, header.count, 0) &&
-                     write_all_at(fd, features.items, features.count, data_end)) ||
+                     lseek(fd, (off_t)data_end, SEEK_SET) >= 0 &&
+                     write_all(fd, features.items, features.count)) ||
                     fail_errno(error, "cannot finish %s", writer->path);
     array_free(&header);
     array_free(&features);

@@ -124,6 +124,7 @@ void debug_info_deinit(struct debug_info *debug_info)
 {
     if (debug_info->call_frames)
         dwarf_cfi_end(debug_info->call_frames);
+    debug_info_drop_scratch(debug_info);
     dwarf_end(debug_info->dwarf);
     dwarf_end(debug_info->shared);
     unpacked_dwarf_deinit(&debug_info->unpacked);
@@ -187,6 +188,22 @@ static struct known_unit *look_into(struct debug_info *debug_info, Dwarf_Die *un
 Dwarf_Die debug_info_whole_unit(struct debug_info *debug_info, Dwarf_Die *unit)
 {
     return look_into(debug_info, unit)->whole;
+}
+
+Dwarf_CU *debug_info_scratch_unit(struct debug_info *debug_info, Dwarf_Die *entry)
+{
+    if (!debug_info->unpacked.elf || dwarf_cu_getdwarf(entry->cu) != debug_info->dwarf)
+        return entry->cu;
+    if (!debug_info->scratch)
+        debug_info->scratch = dwarf_begin_elf(debug_info->unpacked.elf, DWARF_C_READ, NULL);
+    Dwarf_Die same;
+    return dwarf_offdie(debug_info->scratch, dwarf_dieoffset(entry), &same) ? same.cu : entry->cu;
+}
+
+void debug_info_drop_scratch(struct debug_info *debug_info)
+{
+    dwarf_end(debug_info->scratch);
+    debug_info->scratch = NULL;
 }
 
 static const struct code_ranges *functions_of(struct debug_info *debug_info, Dwarf_Die *unit)

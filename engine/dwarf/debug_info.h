@@ -19,6 +19,7 @@ struct code_ranges {
 struct debug_info {
     Dwarf *dwarf;                   /* NULL without DWARF */
     Dwarf *shared;                  /* what dwz took out of it, if libdw cannot find that itself */
+    Dwarf *scratch;                 /* a second reader of large sections, or NULL */
     Dwarf_CFI *call_frames;         /* may be NULL */
     struct unpacked_dwarf unpacked; /* what `dwarf` reads, if the sections are large */
     unsigned lookups;
@@ -40,6 +41,12 @@ void debug_info_init(struct debug_info *debug_info, const struct binary *binary,
 void debug_info_deinit(struct debug_info *debug_info);
 /* The unit that has the entries, which for split DWARF is another. */
 Dwarf_Die debug_info_whole_unit(struct debug_info *debug_info, Dwarf_Die *unit);
+/*
+ * libdw never frees an expression that it has parsed. So those of a large program are parsed in
+ * this stand-in for the entry's unit, which lasts until the scratch is dropped.
+ */
+Dwarf_CU *debug_info_scratch_unit(struct debug_info *debug_info, Dwarf_Die *entry);
+void debug_info_drop_scratch(struct debug_info *debug_info);
 bool debug_info_function(struct debug_info *debug_info, uint64_t address, Dwarf_Die *function);
 bool debug_info_scopes(struct debug_info *debug_info, uint64_t address, struct scopes *scopes);
 bool holds_strings(const char *section);

@@ -128,6 +128,7 @@ static void add_variable(struct locals *locals, Dwarf_Die *entry, Dwarf_Die *sco
         return;
     struct local local = {.variable = (uint32_t)locals->variables.count};
     *array_push(&locals->variables) = (struct declared_variable){type, *entry, *scope, NULL};
+    location.cu = location.cu == locals->function.cu ? locals->unit_for_locations : location.cu;
     Dwarf_Addr base;
     Dwarf_Op *operations;
     size_t count;
@@ -175,6 +176,14 @@ void locals_init(struct locals *locals, const struct calling_convention *convent
     const char *name = dwarf_diename(function);
     locals->function = *function;
     locals->is_outlined_by_gcc = name && strstr(name, "._omp_fn");
+}
+
+void locals_read(struct locals *locals, struct debug_info *debug_info)
+{
+    if (locals->is_read || !locals->function.addr)
+        return;
+    locals->is_read = true;
+    locals->unit_for_locations = debug_info_scratch_unit(debug_info, &locals->function);
     add_scope(locals, &locals->function, 0, &(Dwarf_Off){0});
     link_by_base(locals);
 }

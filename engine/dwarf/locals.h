@@ -43,13 +43,16 @@ struct locals {
     uint32_t first_with_base[MAX_REGISTERS]; /* likewise */
     const struct calling_convention *convention;
     Dwarf_Die function;
+    Dwarf_CU *unit_for_locations; /* while it is read */
     Dwarf_CFI *call_frames;
-    bool is_outlined_by_gcc;
+    bool is_outlined_by_gcc, is_read;
 };
 
-/* With all that is inlined into the function. `function` is NULL without DWARF. */
+/* `function` is NULL without DWARF. It knows no variables until they are read. */
 void locals_init(struct locals *locals, const struct calling_convention *convention,
                  Dwarf_Die *function, Dwarf_CFI *call_frames);
+/* With those of all that is inlined into the function. Only the first call does anything. */
+void locals_read(struct locals *locals, struct debug_info *debug_info);
 void locals_deinit(struct locals *locals);
 /* With its name, which takes longer to find than all the rest. */
 const struct declared_variable *locals_variable(struct locals *locals, uint32_t index);

@@ -38,14 +38,6 @@ static bool find_extent(struct image *image, Dwarf_Die *entry, uint64_t address,
     return true;
 }
 
-static size_t size_of(const struct studied_function *function)
-{
-    const struct locals *locals = &function->locals;
-    return sizeof(*function) + function->graph.count * ITEM_SIZE(&function->graph) +
-           locals->all.count * ITEM_SIZE(&locals->all) +
-           locals->variables.count * ITEM_SIZE(&locals->variables);
-}
-
 struct studied_function *study_function(struct image *image, const struct isa *isa,
                                         uint64_t address)
 {
@@ -55,8 +47,10 @@ struct studied_function *study_function(struct image *image, const struct isa *i
     struct extent extent;
     if (!find_extent(image, entry, address, &extent))
         return NULL;
-    if (all->size > MAX_STUDIED_SIZE && !all->users)
+    if (all->size > MAX_STUDIED_SIZE && !all->users) {
         studied_functions_deinit(all);
+        debug_info_drop_scratch(debug_info);
+    }
     if (!all->size)
         map_init_for(&all->by_extent, struct kept_function);
     struct kept_function *kept = map_intern(&all->by_extent, &extent, NULL);
@@ -64,10 +58,20 @@ struct studied_function *study_function(struct image *image, const struct isa *i
         kept->function = allocate(1, sizeof(*kept->function));
         locals_init(&kept->function->locals, isa->convention, entry, debug_info->call_frames);
         flow_graph_init(&kept->function->graph, isa, &image->binary, extent.start, extent.end);
-        all->size += size_of(kept->function);
+        all->size +=
+            sizeof(*kept->function) + kept->function->graph.count * sizeof(struct flow_node);
     }
     all->users++;
     return kept->function;
+}
+
+void study_locals(struct image *image, struct locals *locals)
+{
+    if (locals->is_read)
+        return;
+    locals_read(locals, &image->debug_info);
+    image->studied.size += locals->all.count * ITEM_SIZE(&locals->all) +
+                           locals->variables.count * ITEM_SIZE(&locals->variables);
 }
 
 void release_studied_function(struct image *image)

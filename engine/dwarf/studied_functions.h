@@ -22,4 +22,6 @@ void studied_functions_deinit(struct studied_functions *functions);
 /* The one that holds `address`, to be released; or NULL. */
 struct studied_function *study_function(struct image *image, const struct isa *isa,
                                         uint64_t address);
+/* Its variables are read only for those who ask. */
+void study_locals(struct image *image, struct locals *locals);
 void release_studied_function(struct image *image);

@@ -491,6 +491,8 @@ void tracer_deinit(struct tracer *tracer)
 struct traced_value tracer_follow(struct tracer *tracer, const struct formula *formula, size_t node,
                                   enum trace_goal goal)
 {
+    if (goal == TO_TYPES)
+        study_locals(tracer->image, tracer->locals);
     tracer->goal = goal;
     tracer->visits_left = MAX_NODES_VISITED;
     uint64_t offset;

@@ -6,21 +6,15 @@ import tempfile
 from pathlib import Path
 
 import support
-from file_speed import show_runs, timed
+from file_speed import in_a_child, show_runs, timed
 from perfdata import CODE, HEAP, Recording
+from shapes import places_in
 
 FEW, MANY = 40, 20_000
 LEAST_FOR_LIBDW = """#include <elfutils/libdw.h>
 #include <fcntl.h>
 int main(int, char **words) { return !dwarf_begin(open(words[1], O_RDONLY), DWARF_C_READ); }
 """
-
-
-def functions_of(binary):
-    listing = subprocess.run(["nm", "-S", "--defined-only", binary], capture_output=True, text=True,
-                             check=True).stdout
-    rows = [line.split() for line in listing.splitlines()]
-    return [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
 
 
 def debug_file_of(program):
@@ -30,29 +24,29 @@ def debug_file_of(program):
     return separate if separate.exists() else program
 
 
-def write_recording(path, program, addresses):
-    """Pairs of addresses from all over the program fight, on up to 500 lines."""
-    choose, functions = random.Random(1), functions_of(debug_file_of(program))
-    made = Recording()
-    made.comm(100, "server", is_exec=True)
-    made.mmap(100, CODE, 1 << 27, program, code=True, device=(8, 1), inode=1)
-    made.mmap(100, HEAP, 1 << 24)
-    for pair in range(addresses // 2):
-        ips = [CODE + start + choose.randrange(max(size, 1))
-               for start, size in choose.sample(functions, 2)]
-        made.fight(HEAP + 64 * (pair % 500), rounds=3, ips=ips)
-    return made.write(path)
+def write_recordings(folder, program):
+    """Pairs of accesses from all over the program fight, on up to 500 lines."""
+    accesses, _ = places_in(program)
+    for addresses in FEW, MANY:
+        choose, made = random.Random(1), Recording()
+        made.comm(100, "server", is_exec=True)
+        made.mmap(100, CODE, 1 << 27, program, code=True, device=(8, 1), inode=1)
+        made.mmap(100, HEAP, 1 << 24)
+        for pair in range(addresses // 2):
+            made.fight(HEAP + 64 * (pair % 500), rounds=3, ips=choose.sample(accesses, 2))
+        made.write(Path(folder, f"{addresses}.data"))
 
 
 def measure(results, program):
     with tempfile.TemporaryDirectory(dir=support.BUILD) as folder:
+        in_a_child(write_recordings, folder, program)
         opener = Path(folder, "opener")
         subprocess.run(["cc", "-xc", "-", "-ldw", "-o", opener], input=LEAST_FOR_LIBDW, text=True,
                        check=True)
         show_runs(results, "libdw, only opening the file",
                   [timed(opener, debug_file_of(program)) for _ in range(3)])
         for addresses, longest, most in (FEW, 3, 300), (MANY, None, 1024):
-            path = write_recording(Path(folder, "perf.data"), program, addresses)
+            path = Path(folder, f"{addresses}.data")
             seconds, peak = show_runs(results, f"a report on {addresses} addresses", [
                 timed(support.LINESCOPE, "report", "--stdio", "-i", path) for _ in range(3)])
             if longest:

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import support
-from shapes import SHAPES
+from shapes import FIRST_OF_THE_TAIL, SHAPES
 
 ROUNDS, MILLION = 5, 10**6
 # How many times as fast as perf, and in what part of its memory.
@@ -23,10 +23,10 @@ COUNTS = {"samples": "Total records", "loads": "Load Operations", "stores": "Sto
           "shared_stores": "Store HITs on shared lines"}
 
 
-def write_recording(shape, path, samples):
-    """In a child, since a later child's peak of memory starts at our own."""
+def in_a_child(function, *arguments):
+    """Since a later child's peak of memory starts at our own."""
     with multiprocessing.Pool(1) as pool:
-        return pool.apply(SHAPES[shape], (path, samples))
+        return pool.apply(function, arguments)
 
 
 Run = collections.namedtuple("Run", "seconds peak text")
@@ -60,6 +60,11 @@ def compare_with_perf(results, shape, path, runs, seconds, peak):
     results.show("memory", f"1/{their_peak / peak:.0f} of perf's",
                  smaller and f"at most 1/{smaller}", their_peak / peak >= smaller)
     if shape == "timer":  # perf finds no HITMs there, and so no lines
+        worst = support.report(path)["lines"][:1]
+        shown = "".join(f"{line['verdict']}, {line['share']:.1%}" for line in worst) or "none"
+        results.show("the worst line", shown, f"false, {FIRST_OF_THE_TAIL:.1%}", any(
+            line["verdict"] == "false" and abs(line["share"] / FIRST_OF_THE_TAIL - 1) < 0.05
+            for line in worst))
         return
     totals = support.report("--stats", path)["totals"]
     wrong = [key for key, label in COUNTS.items()
@@ -70,8 +75,8 @@ def compare_with_perf(results, shape, path, runs, seconds, peak):
 def measure_shape(results, shape, folder):
     print(f" {shape}: {SHAPES[shape].__doc__}")
     perf, flags = support.find_perf(), ["report", "--stdio", "--no-source", "-i"]
-    small = write_recording(shape, Path(folder, "small.data"), MILLION)
-    large = shape in TARGETS and write_recording(shape, Path(folder, "large.data"), 10 * MILLION)
+    small = in_a_child(SHAPES[shape], Path(folder, "small.data"), MILLION)
+    large = shape in TARGETS and in_a_child(SHAPES[shape], Path(folder, "big.data"), 10 * MILLION)
     os.sync()
     # In turns, since the speed of a shared host drifts by a factor of two within a minute.
     ours, ours_large, theirs = [], [], []

@@ -10,6 +10,7 @@ from perfdata import (C2C_FIELDS, CODE, FINISHED_ROUND, HEAP, L1_LOAD, L1_STORE,
                       REMOTE_HITM, SAMPLE, START, USER, Event, Recording, source)
 
 THREADS, COLD_LINES, TAIL_LINES, CODE_ADDRESSES, PROCESSES = 16, 200_000, 2000, 2000, 50
+FIRST_OF_THE_TAIL = 0.3 / sum(1 / rank for rank in range(1, TAIL_LINES + 1))  # its share
 PER_RING = 500  # samples that a CPU's ring gives in one round
 INTERVAL = 250_000  # 4,000 Hz
 HOT = [LOCAL_HITM] * 3 + [REMOTE_HITM] + [L1_STORE] * 3 + [L1_LOAD]

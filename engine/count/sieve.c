@@ -22,12 +22,11 @@ static void treat(struct sieve *sieve, size_t bucket, enum treatment treatment)
 
 static void treat_hitm_lines(struct sieve *sieve, const struct map *lines)
 {
-    double hitms = 0;
     map_each (struct hitm_line, line, lines)
-        hitms += (double)line->hitms;
+        sieve->hitms += (double)line->hitms;
     map_each (struct hitm_line, line, lines) {
         treat(sieve, sieve_bucket(line->key), SUM_UP);
-        if ((double)line->hitms < hitms * FOLLOWED_SHARE)
+        if ((double)line->hitms < sieve->hitms * FOLLOWED_SHARE)
             continue;
         for (int step = -LINES_NEXT_DOOR; step <= LINES_NEXT_DOOR; step++)
             treat(sieve, sieve_bucket(line->key + (uint64_t)step), FOLLOW);

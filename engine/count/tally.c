@@ -82,6 +82,14 @@ void tally_finish(struct tally *tally)
     free(ends);
 }
 
+bool tally_expects_to_list(const struct tally *tally, const struct line_detail *detail)
+{
+    const struct hitm_line *line =
+        tally->sieve ? map_find(tally->hitm_lines, &(uint64_t){detail->address / tally->line_size})
+                     : NULL;
+    return line && (double)line->hitms >= tally->sieve->hitms * SMALLEST_LISTED_SHARE;
+}
+
 void tally_seed(struct tally *tally, uint64_t line_id)
 {
     map_intern(&tally->seeds, &line_id, NULL);

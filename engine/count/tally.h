@@ -181,6 +181,8 @@ void tally_flush(struct tally *tally);
 void tally_finish(struct tally *tally);
 /* Adds the classes and the trend of a tally that has the same start. Both end at `last_time`. */
 void tally_add_totals(struct tally *tally, struct tally *other, uint64_t last_time);
+/* By the HITMs that the search has found. False without a sieve. */
+bool tally_expects_to_list(const struct tally *tally, const struct line_detail *detail);
 void tally_seed(struct tally *tally, uint64_t line_id);
 
 /* The parts of the next two that are seldom needed. */

@@ -8,7 +8,7 @@
 /* The address of the pointer through which an instruction branches, or 0. */
 static uint64_t pointer_of(const struct flow_node *node)
 {
-    const struct instruction *branch = &node->instruction;
+    const struct instruction *branch = node->instruction;
     return branch->flow == FLOW_AWAY && branch->operand_count &&
                    branch->operands->address.base == PROGRAM_COUNTER
                ? node->address + (uint64_t)branch->operands->address.displacement
@@ -37,12 +37,13 @@ static struct code_spot chosen_by(struct code_spot chooser, struct code_spot exp
     uint64_t start, size;
     if (chooser.image && chooser.image == expected.image && isa_of(&chooser.image->binary) &&
         image_function_at(chooser.image, chooser.address, &start, &size))
-        flow_graph_init(&graph, isa_of(&chooser.image->binary), &chooser.image->binary, start,
+        flow_graph_init(&graph, &chooser.image->studied.instructions,
+                        isa_of(&chooser.image->binary), &chooser.image->binary, start,
                         start + size);
     struct registers registers = {0};
     array_each (node, &graph) {
-        uint8_t target = node->instruction.assigned;
-        registers_run(&registers, &node->instruction, node->address);
+        uint8_t target = node->instruction->assigned;
+        registers_run(&registers, node->instruction, node->address);
         if (register_is_known(&registers, target) && registers.values[target] == expected.address)
             chosen = expected;
     }
@@ -122,7 +123,7 @@ static struct code_spot pointed_to(struct image *image, uint64_t pointer, struct
 struct code_spot find_call_target(struct image *image, const struct flow_node *branch,
                                   struct code_spot expected)
 {
-    int64_t distance = branch->instruction.branch_distance;
+    int64_t distance = branch->instruction->branch_distance;
     uint64_t target = branch->address + (uint64_t)distance,
              pointer = distance ? pointer_of_stub_at(&image->binary, target) : pointer_of(branch);
     return pointer    ? pointed_to(image, pointer, expected)

@@ -12,7 +12,7 @@ bool flow_graph_find(const struct flow_graph *graph, uint64_t address, size_t *i
 static void link_jumps(struct flow_graph *graph)
 {
     array_each (node, graph) {
-        const struct instruction *jump = &node->instruction;
+        const struct instruction *jump = node->instruction;
         size_t target;
         if ((jump->flow == FLOW_JUMP || jump->flow == FLOW_CONDITIONAL) &&
             flow_graph_find(graph, node->address + (uint64_t)jump->branch_distance, &target)) {
@@ -32,7 +32,7 @@ static void link_neighbours(struct flow_graph *graph)
 {
     bool falls_through = false;
     array_each (node, graph) {
-        const struct instruction *instruction = &node->instruction;
+        const struct instruction *instruction = node->instruction;
         node->follows_previous = falls_through;
         bool is_padding = node != graph->items && !falls_through && !node->first_jump &&
                           does_nothing(instruction);
@@ -42,17 +42,18 @@ static void link_neighbours(struct flow_graph *graph)
     }
 }
 
-void flow_graph_init(struct flow_graph *graph, const struct isa *isa, const struct binary *binary,
-                     uint64_t start, uint64_t end)
+void flow_graph_init(struct flow_graph *graph, struct instruction_pool *pool, const struct isa *isa,
+                     const struct binary *binary, uint64_t start, uint64_t end)
 {
     *graph = (struct flow_graph){0};
     if (end - start > MAX_DECODED_FUNCTION_SIZE)
         return;
     uint8_t *bytes = allocate(end - start, 1);
     size_t size = read_code(isa, binary, start, bytes, end - start);
-    struct instruction instruction;
-    for (size_t at = 0; at < size && isa->decode(bytes + at, size - at, &instruction);
-         at += instruction.size)
+    const struct instruction *instruction;
+    for (size_t at = 0;
+         at < size && (instruction = instruction_pool_decode(pool, isa, bytes + at, size - at));
+         at += instruction->size)
         *array_push(graph) = (struct flow_node){.address = start + at, .instruction = instruction};
     free(bytes);
     link_jumps(graph);

@@ -149,10 +149,12 @@ static void load_vdso(struct image *image, const struct object *object,
     for (size_t index = 0, count = isa ? image->symbols.symbols.count : 0; index < count; index++) {
         struct symbol symbol = image->symbols.symbols.items[index];
         struct flow_graph graph;
-        flow_graph_init(&graph, isa, &image->binary, symbol.address, symbol.address + symbol.size);
+        flow_graph_init(&graph, &image->studied.instructions, isa, &image->binary, symbol.address,
+                        symbol.address + symbol.size);
         const struct flow_node *last = graph.count ? &graph.items[graph.count - 1] : NULL;
-        uint64_t target = last ? last->address + (uint64_t)last->instruction.branch_distance : 0;
-        if (last && last->instruction.flow == FLOW_JUMP && target - symbol.address >= symbol.size &&
+        uint64_t target = last ? last->address + (uint64_t)last->instruction->branch_distance : 0;
+        if (last && last->instruction->flow == FLOW_JUMP &&
+            target - symbol.address >= symbol.size &&
             image_function_at(image, target, &symbol.address, &symbol.size))
             *array_push(&image->symbols.symbols) = symbol;
         array_free(&graph);

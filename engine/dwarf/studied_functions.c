@@ -19,6 +19,7 @@ void studied_functions_deinit(struct studied_functions *functions)
         free(kept->function);
     }
     map_deinit(&functions->by_extent);
+    instruction_pool_deinit(&functions->instructions);
     functions->size = 0;
 }
 
@@ -47,7 +48,7 @@ struct studied_function *study_function(struct image *image, const struct isa *i
     struct extent extent;
     if (!find_extent(image, entry, address, &extent))
         return NULL;
-    if (all->size > MAX_STUDIED_SIZE && !all->users) {
+    if (all->size + instruction_pool_size(&all->instructions) > MAX_STUDIED_SIZE && !all->users) {
         studied_functions_deinit(all);
         debug_info_drop_scratch(debug_info);
     }
@@ -57,7 +58,8 @@ struct studied_function *study_function(struct image *image, const struct isa *i
     if (!kept->function) {
         kept->function = allocate(1, sizeof(*kept->function));
         locals_init(&kept->function->locals, isa->convention, entry, debug_info->call_frames);
-        flow_graph_init(&kept->function->graph, isa, &image->binary, extent.start, extent.end);
+        flow_graph_init(&kept->function->graph, &all->instructions, isa, &image->binary,
+                        extent.start, extent.end);
         all->size +=
             sizeof(*kept->function) + kept->function->graph.count * sizeof(struct flow_node);
     }

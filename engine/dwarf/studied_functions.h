@@ -12,7 +12,8 @@ struct studied_function {
 
 struct studied_functions {
     struct map by_extent;
-    size_t size;  /* in bytes */
+    struct instruction_pool instructions;
+    size_t size;  /* in bytes, without those */
     size_t users; /* none is forgotten while there are any */
 };
 

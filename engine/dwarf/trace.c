@@ -39,7 +39,7 @@ struct trace trace_access(struct code_spot spot, struct interner *texts)
     size_t node;
     if (tracer_init(&tracer, spot.image, spot.address, texts) &&
         flow_graph_find(&tracer.graph, spot.address, &node)) {
-        const struct instruction *instruction = &tracer.graph.items[node].instruction;
+        const struct instruction *instruction = tracer.graph.items[node].instruction;
         const struct memory_operand *operand = instruction->operands;
         if (instruction->operand_count == 1 && !operand->unreachable && !operand->is_thread_local)
             trace = trace_address(&tracer, &operand->address, 0, node);
@@ -55,7 +55,7 @@ static bool trace_branch(struct call_search *search, struct tracer *tracer, size
 
 static bool leaves_function(const struct flow_graph *graph, const struct flow_node *node)
 {
-    const struct instruction *branch = &node->instruction;
+    const struct instruction *branch = node->instruction;
     size_t target;
     if (branch->flow == FLOW_AWAY)
         return !branch->calls && branch->operand_count;
@@ -124,7 +124,7 @@ struct trace trace_call(struct code_spot call, const struct passed_address *pass
     if (tracer_init(&tracer, call.image, call.address, texts)) {
         const struct flow_node *nodes = tracer.graph.items;
         size_t node = count_leading(tracer.graph.count, at, nodes[at].address <= call.address) - 1;
-        if (nodes[node].instruction.calls)
+        if (nodes[node].instruction->calls)
             trace_branch(&search, &tracer, node, 0, &trace);
     }
     tracer_deinit(&tracer);

@@ -80,8 +80,8 @@ static struct traced_value trace_read_back(struct tracer *tracer, struct traced_
 {
     const struct flow_node *nodes = tracer->graph.items;
     while (address->is_argument && !address->stride && nodes[node].follows_previous &&
-           !nodes[node].first_jump && !nodes[node - 1].instruction.calls) {
-        const struct instruction *earlier = &nodes[--node].instruction;
+           !nodes[node].first_jump && !nodes[node - 1].instruction->calls) {
+        const struct instruction *earlier = nodes[--node].instruction;
         if (!earlier->operand_count ||
             (earlier->operand_count == 1 && earlier->operands->kind == ACCESS_READ))
             continue;
@@ -99,9 +99,9 @@ static struct traced_value trace_read_back(struct tracer *tracer, struct traced_
 static struct traced_value trace_thread_local(struct tracer *tracer, size_t node)
 {
     const struct flow_node *before = &tracer->graph.items[node - (node > 0)];
-    const struct formula *slot = &before->instruction.value;
+    const struct formula *slot = &before->instruction->value;
     uint64_t address;
-    return before->instruction.assigned == tracer->isa->convention->first_argument &&
+    return before->instruction->assigned == tracer->isa->convention->first_argument &&
                    slot->base == PROGRAM_COUNTER &&
                    thread_local_of_slot(&tracer->image->binary,
                                         before->address + (uint64_t)slot->displacement, &address)
@@ -115,9 +115,9 @@ static struct traced_value trace_result(struct tracer *tracer, size_t node)
     const struct flow_node *call = &tracer->graph.items[node];
     struct traced_value result = {.is_typed = true};
     Dwarf_Die function, returned;
-    if (tracer->goal != TO_TYPES || !call->instruction.branch_distance ||
+    if (tracer->goal != TO_TYPES || !call->instruction->branch_distance ||
         !debug_info_function(image_debug_info(tracer->image),
-                             call->address + (uint64_t)call->instruction.branch_distance,
+                             call->address + (uint64_t)call->instruction->branch_distance,
                              &function) ||
         !type_of(&function, &returned) || !type_pointed_to(&returned, &result.type))
         return trace_thread_local(tracer, node);
@@ -179,7 +179,7 @@ static struct traced_value trace_load(struct tracer *tracer, uint8_t target, siz
                                       uint64_t reach)
 {
     const struct flow_node *load = &tracer->graph.items[node];
-    const struct memory_operand part = part_for(&load->instruction, target), *operand = &part;
+    const struct memory_operand part = part_for(load->instruction, target), *operand = &part;
     const struct formula *from = &operand->address;
     const struct binary *binary = &tracer->image->binary;
     uint64_t offset;
@@ -238,8 +238,8 @@ static uint8_t register_stored_in(const struct instruction *instruction, struct 
 static bool slot_escapes(const struct tracer *tracer, struct holder slot)
 {
     array_each (node, &tracer->graph)
-        if (node->instruction.assigned != NO_REGISTER &&
-            is_slot_address(&node->instruction.value, slot))
+        if (node->instruction->assigned != NO_REGISTER &&
+            is_slot_address(&node->instruction->value, slot))
             return true;
     return false;
 }
@@ -270,7 +270,7 @@ static struct traced_value trace_source(struct tracer *tracer, uint8_t number, s
 /* An index times the size of an element, which is in a register too, plus the array. */
 static struct traced_value trace_product(struct tracer *tracer, size_t node, uint64_t reach)
 {
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
+    const struct instruction *instruction = tracer->graph.items[node].instruction;
     struct traced_value left = trace_source(tracer, instruction->source, node, 0),
                         right = trace_source(tracer, instruction->other_source, node, 0);
     bool left_is_constant = !value_has_address(&left) && !left.stride && !left.choice && !left.loop,
@@ -286,7 +286,7 @@ static struct traced_value trace_product(struct tracer *tracer, size_t node, uin
 static struct traced_value trace_operation(struct tracer *tracer, struct holder holder, size_t node,
                                            uint64_t reach)
 {
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
+    const struct instruction *instruction = tracer->graph.items[node].instruction;
     if (instruction->written != UINT64_C(1) << holder.base)
         return UNKNOWN_VALUE;
     if (instruction->operation == OPERATION_CLEAR)
@@ -316,7 +316,7 @@ static struct traced_value trace_operation(struct tracer *tracer, struct holder 
 static struct traced_value trace_definition(struct tracer *tracer, struct holder holder,
                                             size_t node, uint64_t reach)
 {
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
+    const struct instruction *instruction = tracer->graph.items[node].instruction;
     for (size_t depth = 0; depth < tracer->depth; depth++)
         if (tracer->open_definitions[depth] == node)
             return (struct traced_value){.loop = depth + 1, .is_loop_alone = true};
@@ -377,8 +377,8 @@ static bool add_computed_jumps(struct backward_walk *walk, const struct tracer *
 {
     bool found = false;
     array_each (node, &tracer->graph) {
-        if (node->instruction.flow == FLOW_AWAY && !node->instruction.written &&
-            !node->instruction.returns) {
+        if (node->instruction->flow == FLOW_AWAY && !node->instruction->written &&
+            !node->instruction->returns) {
             add_way(walk, (size_t)(node - tracer->graph.items));
             found = true;
         }
@@ -421,7 +421,7 @@ static struct traced_value trace_earlier(struct tracer *tracer, struct holder ho
     add_ways_into(&walk, tracer, holder, start);
     while (walk.pending.count && !walk.has_failed) {
         size_t node = walk.pending.items[--walk.pending.count];
-        const struct instruction *instruction = &tracer->graph.items[node].instruction;
+        const struct instruction *instruction = tracer->graph.items[node].instruction;
         /* A path on which the slot is read before it is written is never really taken. */
         if (creates_slot(tracer->isa, instruction, holder))
             continue;

@@ -79,22 +79,18 @@ static void add_physical_use(const struct physical_use *use, struct usage *usage
     usage->physical_changes = use->changes;
 }
 
-static void add_to_node(struct line_access *access, const struct access_site *site,
-                        const struct sums *sums, enum display display)
+static struct node_usage *usage_of_node(struct line_access *access, uint32_t node)
 {
     size_t at = 0;
-    while (at < access->nodes.count && access->nodes.items[at].node < site->key.node)
+    while (at < access->nodes.count && access->nodes.items[at].node < node)
         at++;
-    if (at == access->nodes.count || access->nodes.items[at].node != site->key.node) {
+    if (at == access->nodes.count || access->nodes.items[at].node != node) {
         array_push(&access->nodes);
         memmove(access->nodes.items + at + 1, access->nodes.items + at,
                 (access->nodes.count - 1 - at) * ITEM_SIZE(&access->nodes));
-        access->nodes.items[at] = (struct node_usage){.node = site->key.node};
+        access->nodes.items[at] = (struct node_usage){.node = node};
     }
-    struct node_usage *node = &access->nodes.items[at];
-    add_cpus(&node->cpus, site);
-    node->displayed += displayed_count(sums, display);
-    node->stores += sums->counts[COUNT_STORES];
+    return &access->nodes.items[at];
 }
 
 /* Most rows have few chains, and many sites for each. Other repeats are merged later. */
@@ -112,16 +108,23 @@ static void add_chain_use(struct access_row *row, const struct access_site *site
 static void add_to_row(struct builder *builder, struct access_row *row,
                        const struct access_site *site)
 {
-    struct sums sums = site_sums(&builder->pass->tally, site);
-    sums_add(&row->access.usage.sums, &sums);
+    const struct sample_class *class = tally_class(&builder->pass->tally, site);
+    struct sums *sums = &row->access.usage.sums;
+    enum display display = builder->snapshot->query.display;
+    uint64_t displayed_before = displayed_count(sums, display);
+    sums_add_class(sums, class, site->samples, site->amount);
     add_users(&row->access.usage, site);
     row->has_physical_address |= site->page_moves > 0;
     row->access.size = MAX(row->access.size, site->key.size);
     if (!row->busiest || site->samples >= row->busiest->samples)
         row->busiest = site;
-    if (site->key.node != UNKNOWN_ID)
-        add_to_node(&row->access, site, &sums, builder->snapshot->query.display);
-    if (site->key.chain && sums.counts[COUNT_SAMPLES])
+    if (site->key.node != UNKNOWN_ID) {
+        struct node_usage *node = usage_of_node(&row->access, site->key.node);
+        add_cpus(&node->cpus, site);
+        node->displayed += displayed_count(sums, display) - displayed_before;
+        node->stores += class->counts[COUNT_STORES] * site->samples;
+    }
+    if (site->key.chain && class->counts[COUNT_SAMPLES])
         add_chain_use(row, site);
 }
 
@@ -221,6 +224,20 @@ static int heaviest_first(const void *left, const void *right)
                                     : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
+static void put_heaviest_first(struct builder *builder, const struct line_detail *detail,
+                               const struct line *line, struct map *candidates)
+{
+    const struct tally *tally = &builder->pass->tally;
+    line_sites_each (site, tally, detail) {
+        struct row_key key = row_key_of(tally, site);
+        struct weighed_row *candidate = map_intern(candidates, &key, NULL);
+        struct sums sums = site_sums(tally, site);
+        candidate->weight += line_weight(builder->snapshot, line, &sums);
+        candidate->samples += site->samples;
+    }
+    sort_items(candidates->entries, candidates->count, sizeof(struct weighed_row), heaviest_first);
+}
+
 /* Adds the line's rows, still empty: the heaviest, if the snapshot has no room for all. */
 static void choose_rows(struct builder *builder, const struct line_detail *detail,
                         const struct line *line, struct map *rows)
@@ -230,16 +247,12 @@ static void choose_rows(struct builder *builder, const struct line_detail *detai
     map_init_for(&candidates, struct weighed_row);
     line_sites_each (site, tally, detail) {
         struct row_key key = row_key_of(tally, site);
-        struct weighed_row *candidate = map_intern_sized(&candidates, &key, sizeof(key), NULL);
-        struct sums sums = site_sums(tally, site);
-        candidate->weight += line_weight(builder->snapshot, line, &sums);
-        candidate->samples += site->samples;
+        map_intern_sized(&candidates, &key, sizeof(key), NULL);
     }
     size_t room = MIN(MAX(builder->rows_left, ROWS_OF_ANY_LINE), MAX_ROWS_OF_A_LINE);
     size_t count = MIN(candidates.count, room);
     if (count < candidates.count)
-        sort_items(candidates.entries, candidates.count, sizeof(struct weighed_row),
-                   heaviest_first);
+        put_heaviest_first(builder, detail, line, &candidates);
     slice_each (candidate, (const struct weighed_row *)candidates.entries, count)
         map_intern(rows, &candidate->key, NULL);
     builder->rows_left -= MIN(builder->rows_left, count);

@@ -34,7 +34,8 @@ static void add_site(struct map *sums, struct builder *builder, const struct lin
     if (!code.source && !code.symbol)
         return;
 
-    struct source_sum *sum = map_intern(sums, &(uint64_t){key_of(&code)}, NULL);
+    struct source_sum *sum =
+        map_intern_sized(sums, &(uint64_t){key_of(&code)}, sizeof(uint64_t), NULL);
     double share = whole ? line->share * (double)weight / (double)whole : 0;
     if (!sum->row.line)
         sum->row =

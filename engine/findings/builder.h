@@ -6,7 +6,7 @@
 #include "engine/findings/ranking.h"
 #include "engine/layout/layout_plan.h"
 
-enum { MAX_ROWS_OF_A_LINE = 1 << 14 };
+enum { MAX_ROWS_OF_A_LINE = 1 << 14, RECENT_PLACES = 128 };
 #define SHORTEN_LOCKS "Its threads wait for a lock. Hold that for less time, and then look again."
 #define WIDEN "Widen the pid, tid, cpu or time range."
 
@@ -17,8 +17,11 @@ struct builder {
     ARRAY(const struct line_detail *) details; /* of the snapshot's lines */
     struct judgement *judgements;              /* likewise */
     struct layout_plan plan;
-    struct map named_chains;
-    struct call_path *recent_paths;
+    struct map named_chains, call_paths;
+    struct recent_place {
+        struct place place;
+        bool is_in_variable;
+    } recent_places[RECENT_PLACES]; /* of data, since a line has many sites on each */
     size_t rows_left;
     uint64_t omitted_rows;
 };

@@ -1,6 +1,6 @@
 #include "engine/findings/callers.h"
 
-enum { MAX_FRAMES_SEARCHED = 24 };
+enum { MAX_FRAMES_SEARCHED = 24, MOST_PATHS_KEPT = 2048 };
 
 /* How useful a place in the code is to the user, from least to most. */
 enum standing { IN_LIBRARY, WITHOUT_NAME, WITHOUT_SOURCE, IN_OWN_SOURCE };
@@ -79,31 +79,27 @@ struct name ask_for_accessed_field(struct namer *namer, const struct access_site
 struct call_path *call_path_of(struct builder *builder, const struct access_site *site)
 {
     const struct call_path_key key = {site->code, site->key.ip, site->key.chain};
-    struct call_path *recent =
-        &builder->recent_paths[hash_mix(key.ip, (uintptr_t)key.chain) % RECENT_PATHS];
-    if (memcmp(&recent->key, &key, sizeof(key)) != 0)
-        *recent = (struct call_path){.key = key};
-    return recent;
+    if (builder->call_paths.count == MOST_PATHS_KEPT)
+        map_reuse(&builder->call_paths);
+    return map_intern_sized(&builder->call_paths, &key, sizeof(key), NULL);
 }
 
-static struct call_path *path_with_caller(struct builder *builder, const struct access_site *site,
+static struct path_caller *caller_on_path(struct builder *builder, const struct access_site *site,
                                           size_t typed_caller)
 {
-    struct call_path *path = call_path_of(builder, site);
-    if (!path->has_caller || path->typed_caller != typed_caller) {
-        path->caller =
-            site->key.chain ? search_callers(builder, site, typed_caller) : (struct chain_frame){0};
-        path->typed_caller = typed_caller;
-        path->has_caller = true;
-        path->has_own_code = false;
-    }
-    return path;
+    struct path_caller *caller = &call_path_of(builder, site)->callers[typed_caller > 0];
+    if (!caller->is_known || caller->typed_caller != typed_caller)
+        *caller = (struct path_caller){typed_caller,
+                                       site->key.chain ? search_callers(builder, site, typed_caller)
+                                                       : (struct chain_frame){0},
+                                       .is_known = true};
+    return caller;
 }
 
 struct chain_frame find_caller(struct builder *builder, const struct access_site *site,
                                size_t typed_caller)
 {
-    return site->key.chain ? path_with_caller(builder, site, typed_caller)->caller
+    return site->key.chain ? caller_on_path(builder, site, typed_caller)->frame
                            : (struct chain_frame){0};
 }
 
@@ -136,7 +132,7 @@ struct code_name name_caller(struct builder *builder, const struct access_site *
 struct code_name name_own_code(struct builder *builder, const struct access_site *site,
                                size_t typed_caller)
 {
-    struct call_path *path = path_with_caller(builder, site, typed_caller);
+    struct path_caller *path = caller_on_path(builder, site, typed_caller);
     if (!path->has_own_code) {
         struct code_name code = name_code(builder->namer, site->key.ip, site->code),
                          caller = name_caller(builder, site, typed_caller);

@@ -3,8 +3,6 @@
 
 #include "engine/findings/builder.h"
 
-enum { RECENT_PATHS = 256 };
-
 struct callers {
     size_t count;
     struct place places[MAX_CALLERS]; /* each within its call, innermost first */
@@ -17,12 +15,16 @@ struct call_path {
         uint64_t ip;
         const struct call_chain *chain;
     } key;
-    bool has_field, has_idiom, has_caller, has_own_code;
+    bool has_field, has_idiom;
     enum idiom idiom;
     struct name field;
-    size_t typed_caller; /* that the next two go by */
-    struct chain_frame caller;
-    struct code_name own_code;
+    /* Without and with a typed caller: a read and a write of one instruction may differ in that. */
+    struct path_caller {
+        size_t typed_caller;
+        struct chain_frame frame;
+        struct code_name own_code;
+        bool is_known, has_own_code;
+    } callers[2];
 };
 
 /* A line has few, so only the recent ones are kept. It is valid until the next call. */

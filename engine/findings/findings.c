@@ -163,7 +163,7 @@ void add_findings(struct snapshot *snapshot, const struct pass *pass, struct nam
 {
     struct builder builder = {.snapshot = snapshot, .pass = pass, .namer = namer};
     map_init_for(&builder.named_chains, struct named_chain);
-    builder.recent_paths = allocate(RECENT_PATHS, sizeof(*builder.recent_paths));
+    map_init_for(&builder.call_paths, struct call_path);
     struct ranking ranking;
     rank_lines(pass, &ranking);
 
@@ -194,5 +194,5 @@ void add_findings(struct snapshot *snapshot, const struct pass *pass, struct nam
     free(builder.judgements);
     layout_plan_deinit(&builder.plan);
     map_deinit(&builder.named_chains);
-    free(builder.recent_paths);
+    map_deinit(&builder.call_paths);
 }

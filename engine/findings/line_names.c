@@ -108,8 +108,13 @@ static struct name traced_field(const struct line_names *names, const struct acc
 
 static bool is_in_variable(struct builder *builder, const struct access_site *site)
 {
-    return site->data.object && site->data.object->kind != OBJECT_ANONYMOUS &&
-           namer_ask(builder->namer, site->data, NAME_DATA).symbol;
+    if (!site->data.object || site->data.object->kind == OBJECT_ANONYMOUS)
+        return false;
+    struct recent_place *recent = &builder->recent_places[site->data.offset % RECENT_PLACES];
+    if (recent->place.object != site->data.object || recent->place.offset != site->data.offset)
+        *recent = (struct recent_place){site->data,
+                                        namer_ask(builder->namer, site->data, NAME_DATA).symbol};
+    return recent->is_in_variable;
 }
 
 size_t typed_caller_of(struct builder *builder, const struct line_detail *detail,

@@ -45,8 +45,9 @@ static uint64_t party_number(struct use_survey *survey, uint64_t identity)
 static uint64_t identity_of(struct use_survey *survey, const struct access_site *site,
                             size_t typed_caller)
 {
+    /* The namer keeps one copy of each name. */
     return survey->all->is_taken_in_turns
-               ? hash_text(name_own_code(survey->builder, site, typed_caller).function)
+               ? (uintptr_t)name_own_code(survey->builder, site, typed_caller).function
                : site->key.tid;
 }
 

@@ -37,7 +37,7 @@ uint64_t variable_key(const struct typed_object *object)
 
 const struct layout_edit *plan_edit(const struct layout_plan *plan, struct edit_key key)
 {
-    return map_find(&plan->edits, &key);
+    return map_find_sized(&plan->edits, &key, sizeof(key));
 }
 
 void plan_set(struct layout_plan *plan, struct edit_key key, uint64_t bytes,
@@ -167,7 +167,7 @@ static void arrange_record(struct layout_plan *plan, const struct shape *record,
 
 static struct arrangement arrange(struct layout_plan *plan, const struct shape *type, int depth)
 {
-    const struct arrangement *known = map_find(&plan->arrangements, &type);
+    const struct arrangement *known = map_find_sized(&plan->arrangements, &type, sizeof(void *));
     if (known)
         return *known;
     struct arrangement made = {type, {.size = type->size, .alignment = type->alignment}, NULL};

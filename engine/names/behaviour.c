@@ -19,13 +19,13 @@ static uint64_t registers_of(const struct formula *address)
 
 static bool comes_back(const struct flow_graph *graph, size_t start, size_t node, int steps_left)
 {
-    const struct instruction *instruction = &graph->items[node].instruction;
+    const struct instruction *instruction = graph->items[node].instruction;
     if (steps_left < LONGEST_SPIN && node == start)
         return true;
     if (!steps_left || instruction->flow == FLOW_AWAY ||
         (node != start && has_operand(instruction, ACCESS_WRITE) &&
          instruction->operation != OPERATION_EXCHANGE) ||
-        (instruction->written & registers_of(&graph->items[start].instruction.operands->address)))
+        (instruction->written & registers_of(&graph->items[start].instruction->operands->address)))
         return false;
     size_t target;
     return (instruction->flow != FLOW_NEXT &&
@@ -43,10 +43,10 @@ static bool comes_back(const struct flow_graph *graph, size_t start, size_t node
  */
 static bool decides_a_branch(const struct flow_graph *graph, size_t node)
 {
-    const struct instruction *own = &graph->items[node].instruction;
+    const struct instruction *own = graph->items[node].instruction;
     size_t reach = own->written ? REACH_OF_A_TEST : 1;
     for (size_t next = node + 1; next < MIN(graph->count, node + 1 + reach); next++) {
-        const struct instruction *later = &graph->items[next].instruction;
+        const struct instruction *later = graph->items[next].instruction;
         bool turns_to_other_work = (later->operand_count || (later->written & ~own->written)) &&
                                    own->operation != OPERATION_FETCH_AND_ADD;
         if (later->flow != FLOW_NEXT || turns_to_other_work)
@@ -58,7 +58,7 @@ static bool decides_a_branch(const struct flow_graph *graph, size_t node)
 static void look_back(const struct flow_graph *graph, size_t node, struct behaviour *behaviour)
 {
     for (size_t back = 1; back <= MIN(node, (size_t)REACH_OF_AN_INDEX); back++) {
-        const struct instruction *earlier = &graph->items[node - back].instruction;
+        const struct instruction *earlier = graph->items[node - back].instruction;
         if (!graph->items[node - back + 1].follows_previous)
             return;
         behaviour->stores_a_sum |= back <= REACH_OF_A_SUM && earlier->operation == OPERATION_ADD &&
@@ -70,7 +70,7 @@ static void look_back(const struct flow_graph *graph, size_t node, struct behavi
 
 static void find_constant(struct tracer *tracer, size_t node, struct behaviour *behaviour)
 {
-    const struct instruction *instruction = &tracer->graph.items[node].instruction;
+    const struct instruction *instruction = tracer->graph.items[node].instruction;
     behaviour->has_constant = instruction->takes_constant;
     behaviour->constant = instruction->constant;
     if (instruction->source != NO_REGISTER && has_operand(instruction, ACCESS_WRITE)) {
@@ -95,9 +95,9 @@ struct behaviour behaviour_at(struct code_spot spot, struct interner *texts)
     const struct flow_graph *graph = &tracer.graph;
     if (tracer_init(&tracer, spot.image, spot.address, texts) &&
         flow_graph_find(graph, spot.address, &node) &&
-        graph->items[node].instruction.operand_count) {
+        graph->items[node].instruction->operand_count) {
         behaviour.is_known = true;
-        behaviour.operation = graph->items[node].instruction.operation;
+        behaviour.operation = graph->items[node].instruction->operation;
         behaviour.decides_a_branch = decides_a_branch(graph, node);
         behaviour.spins = comes_back(graph, node, node, LONGEST_SPIN);
         find_constant(&tracer, node, &behaviour);

@@ -200,17 +200,17 @@ static void load_debug_info_early(struct session *session)
         run->shown->samples < SAMPLES_BEFORE_LOADING || run->shown->query.chain_cut.is_wanted)
         return;
     session->has_loaded_early = true;
+    const struct tally *tally = &run->shown->tally;
     const struct access_site *busiest = NULL;
-    map_each (struct access_site, site, &run->shown->tally.sites)
-        if (tally_class(&run->shown->tally, site)->shows_sharing && site->code.object &&
+    map_each (struct access_site, site, &tally->sites)
+        if (tally_class(tally, site)->shows_sharing && site->code.object &&
             (!busiest || site->samples > busiest->samples))
             busiest = site;
     if (busiest)
         namer_ask(run->namer, busiest->code, NAME_ACCESSED_FIELD);
-    /* Behind a sieve, nearly every site is on a line that will be listed. */
-    map_each (struct access_site, site, &run->shown->tally.sites)
-        if (run->shown->tally.sieve && site->code.object &&
-            tally_class(&run->shown->tally, site)->shows_sharing) {
+    map_each (struct access_site, site, &tally->sites)
+        if (site->code.object &&
+            tally_expects_to_list(tally, &tally->details.items[site->key.detail])) {
             ask_for_accessed_field(run->namer, site);
             namer_ask(run->namer, site->code, NAME_BEHAVIOUR);
         }

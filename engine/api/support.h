@@ -32,8 +32,15 @@ void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 
 /* These never return NULL: running out of memory aborts. Only allocate() zeroes. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+/*
+ * The same, for a table that is read before it is written. That would fault twice on each fresh page,
+ * and the second time interrupt all other threads.
+ */
+void *allocate_written(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *allocate_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
+/* Not zeroed either. Only what is used takes memory, and that with few faults and TLB misses. */
+void *allocate_on_huge_pages(size_t size) __attribute__((returns_nonnull));
 char *copy_text(const char *text) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 /* The same for texts alone, at a fraction of the cost. */

@@ -1,6 +1,6 @@
 #include "engine/base/map.h"
 
-enum { FIRST_SLOT_COUNT = 16, HASHED_AT_ONCE = 32 };
+enum { FIRST_SLOT_COUNT = 16, HASHED_AT_ONCE = 32, MOVES_AHEAD = 12, CACHE_LINE = 64 };
 
 static inline uint64_t hash_of(const struct map *map, const void *key)
 {
@@ -15,7 +15,7 @@ static inline size_t slot_for(const struct map *map, const void *key, uint64_t h
 static void rebuild_slots(struct map *map, size_t slot_count)
 {
     free(map->slots);
-    map->slots = allocate(slot_count, sizeof(*map->slots));
+    map->slots = allocate_written(slot_count, sizeof(*map->slots));
     map->slot_mask = slot_count - 1;
     map->seed = hash_seed(map->slots);
     for (size_t first = 0; first < map->count; first += HASHED_AT_ONCE) {
@@ -45,6 +45,13 @@ void map_deinit(struct map *map)
     free(map->entries);
     free(map->slots);
     *map = (struct map){0};
+}
+
+void map_make_room(struct map *map, size_t count)
+{
+    free(map->entries);
+    map->entries = allocate_on_huge_pages(count * map->entry_size);
+    map->capacity = count;
 }
 
 void map_clear(struct map *map)
@@ -118,9 +125,16 @@ void map_reorder(struct map *map, uint32_t *places)
             *slot = map_tag(map, *slot) | (places[(*slot & map->slot_mask) - 1] + 1);
     char *room = allocate(2, map->entry_size), *carried = room, *displaced = room + map->entry_size;
     for (uint32_t start = 0; start < map->count; start++) {
+        if (places[start] == start)
+            continue;
         memcpy(carried, map_at(map, start), map->entry_size);
+        uint32_t ahead = start;
+        for (int step = 0; step < MOVES_AHEAD; step++)
+            ahead = places[ahead];
         for (uint32_t from = start, to; (to = places[from]) != from; from = to) {
-            __builtin_prefetch(map_at(map, places[places[places[to]]]));
+            ahead = places[ahead];
+            for (size_t offset = 0; offset < map->entry_size + CACHE_LINE; offset += CACHE_LINE)
+                __builtin_prefetch((char *)map_at(map, ahead) + MIN(offset, map->entry_size), 1);
             memcpy(displaced, map_at(map, to), map->entry_size);
             memcpy(map_at(map, to), carried, map->entry_size);
             char *spare = carried;

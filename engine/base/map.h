@@ -21,6 +21,8 @@ struct map {
 
 void map_init(struct map *map, size_t key_size, size_t entry_size);
 void map_deinit(struct map *map);
+/* For a new map that may get so many entries. */
+void map_make_room(struct map *map, size_t count);
 void map_clear(struct map *map);
 /* The same, but it keeps its room. An old entry lasts until a new one is added in its place. */
 void map_reuse(struct map *map);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
 
 enum { MAX_NOTES = 64, MAX_MINOR_NOTES = 16 };
@@ -40,6 +41,13 @@ void *allocate(size_t count, size_t size)
     return or_abort(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
+void *allocate_written(size_t count, size_t size)
+{
+    void *memory = reallocate(NULL, count, size);
+    explicit_bzero(memory, count * size); /* compilers would turn memset into calloc */
+    return memory;
+}
+
 void *reallocate(void *memory, size_t count, size_t size)
 {
     return or_abort(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
@@ -48,6 +56,16 @@ void *reallocate(void *memory, size_t count, size_t size)
 void *allocate_aligned(size_t alignment, size_t size)
 {
     return or_abort(aligned_alloc(alignment, size));
+}
+
+void *allocate_on_huge_pages(size_t size)
+{
+    const size_t huge_page = 2 * MIB;
+    char *memory = allocate_aligned(huge_page, (size / huge_page + 1) * huge_page);
+    /* A table that stays small is spared a whole one. */
+    if (size > huge_page)
+        madvise(memory + huge_page, size - huge_page, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *copy_text(const char *text)

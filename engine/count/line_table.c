@@ -1,10 +1,6 @@
 #include "engine/count/line_table.h"
 
-#include <sys/mman.h>
-
 enum { FIRST_SLOT_COUNT = 1 << 12 };
-
-#define HUGE_PAGE (2 * MIB)
 
 static inline void add_slot(struct line_table *table, const struct line_state *line)
 {
@@ -18,7 +14,7 @@ static inline void add_slot(struct line_table *table, const struct line_state *l
 static void rebuild_slots(struct line_table *table, size_t count)
 {
     free(table->slots);
-    table->slots = allocate(count, sizeof(*table->slots));
+    table->slots = allocate_written(count, sizeof(*table->slots));
     table->mask = count - 1;
     array_each (line, table)
         add_slot(table, line);
@@ -26,11 +22,9 @@ static void rebuild_slots(struct line_table *table, size_t count)
 
 void line_table_init(struct line_table *table)
 {
-    /* Only what is used takes memory. With small pages, most lookups would also miss the TLB. */
-    size_t size = MAX_LINES_WATCHED * sizeof(struct line_state);
-    *table = (struct line_table){.items = allocate_aligned(HUGE_PAGE, size)};
+    *table = (struct line_table){
+        .items = allocate_on_huge_pages(MAX_LINES_WATCHED * sizeof(struct line_state))};
     table->seed = hash_seed(table->items);
-    madvise((char *)table->items + HUGE_PAGE, size - HUGE_PAGE, MADV_HUGEPAGE);
     rebuild_slots(table, FIRST_SLOT_COUNT);
 }
 

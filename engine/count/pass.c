@@ -329,6 +329,8 @@ static void take_hints(struct pass *pass, const struct hitm_search *search)
     bool lists_by_all_hitms = query->display != DISPLAY_LOCAL && query->display != DISPLAY_REMOTE;
     if (!search->misleads_sieve && lists_by_all_hitms && !query->show_all && !query_narrows(query))
         pass->tally.sieve = sieve_create(search->slices[0].counted, pass->tally.hitm_lines);
+    if (pass->tally.sieve)
+        map_make_room(&pass->tally.sites, MIN(pass->tally.sieve->passing, MAX_HARDWARE_SITES));
     if (pass->tally.sieve && pass->covers_ahead && query->chain_cut.is_never_wanted &&
         !query->address_keys.count)
         pass->sifter = sifter_create(pass);

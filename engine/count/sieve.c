@@ -48,6 +48,7 @@ struct sieve *sieve_create(const struct bucket_counts *counts, const struct map 
         uint64_t held_back =
             sieve_treatment(sieve, bucket) == HOLD_BACK ? counts->buckets[bucket] : 0;
         sieve->check.unexplained += held_back * bucket_checksum(bucket);
+        sieve->passing += counts->buckets[bucket] - held_back;
         sieve->most_held_back = MAX(sieve->most_held_back, held_back);
     }
     return sieve;

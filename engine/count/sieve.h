@@ -45,6 +45,7 @@ struct sieve_check {
 struct sieve {
     uint64_t treatments[SIEVE_BUCKETS / BUCKETS_IN_A_WORD];
     uint64_t most_held_back; /* in one bucket */
+    uint64_t passing;        /* about so many samples are not held back */
     double hitms;            /* that the search has found */
     struct sieve_check check;
 };

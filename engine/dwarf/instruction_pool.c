@@ -1,57 +1,69 @@
 #include "engine/dwarf/instruction_pool.h"
 
-enum { LIKELY_SIZES = 1 << 16, TELLING_BYTES = 3 };
+#include <endian.h>
 
-struct pooled_instruction {
-    struct encoding {
-        uint8_t bytes[MAX_INSTRUCTION_SIZE], size;
-    } key;
-    struct instruction *instruction;
+enum { RECENT = 1 << 14, TELLING_BYTES = 3, IN_A_BLOCK = 256 };
+
+struct recent_encodings {
+    uint8_t likely_sizes[RECENT]; /* by a hash of the first bytes */
+    struct recent_encoding {
+        uint64_t bytes;
+        const struct instruction *instruction;
+    } items[RECENT];
 };
 
 void instruction_pool_deinit(struct instruction_pool *pool)
 {
-    map_each (struct pooled_instruction, pooled, &pool->by_encoding)
-        free(pooled->instruction);
-    map_deinit(&pool->by_encoding);
-    free(pool->likely_sizes);
-    pool->likely_sizes = NULL;
+    array_each (block, &pool->blocks)
+        free(*block);
+    array_free(&pool->blocks);
+    free(pool->recent);
+    *pool = (struct instruction_pool){0};
 }
 
-static struct encoding encoding_of(const uint8_t *bytes, size_t size)
+static const struct instruction *decode_anew(struct instruction_pool *pool, const struct isa *isa,
+                                             const uint8_t *bytes, size_t size)
 {
-    struct encoding encoding = {.size = (uint8_t)size};
-    memcpy(encoding.bytes, bytes, size);
-    return encoding;
+    if (pool->count == pool->blocks.count * IN_A_BLOCK)
+        *array_push(&pool->blocks) = allocate(IN_A_BLOCK, sizeof(struct instruction));
+    struct instruction *next = &pool->blocks.items[pool->blocks.count - 1][pool->count % IN_A_BLOCK];
+    if (!isa->decode(bytes, size, next))
+        return NULL;
+    pool->count++;
+    return next;
+}
+
+/* For fewer than eight. */
+static uint64_t first_bytes(uint64_t word, unsigned count)
+{
+    return word & ((UINT64_C(1) << 8 * count) - 1);
 }
 
 const struct instruction *instruction_pool_decode(struct instruction_pool *pool,
                                                   const struct isa *isa, const uint8_t *bytes,
                                                   size_t size)
 {
-    if (!pool->likely_sizes) {
-        pool->likely_sizes = allocate(LIKELY_SIZES, 1);
-        map_init_for(&pool->by_encoding, struct pooled_instruction);
-    }
-    /* No instruction is the start of another, so a wrong guess finds none. */
+    if (size < sizeof(uint64_t))
+        return decode_anew(pool, isa, bytes, size);
+    if (!pool->recent)
+        pool->recent = allocate(1, sizeof(*pool->recent));
+    uint64_t word = le64toh(map_word(bytes, 0));
     uint8_t *likely =
-        &pool->likely_sizes[hash_bytes(bytes, MIN(size, (size_t)TELLING_BYTES)) % LIKELY_SIZES];
-    struct encoding key = encoding_of(bytes, MIN(size, *likely));
-    struct pooled_instruction *pooled = map_find_sized(&pool->by_encoding, &key, sizeof(key));
-    if (pooled)
-        return pooled->instruction;
-    struct instruction decoded;
-    if (!isa->decode(bytes, size, &decoded))
-        return NULL;
-    key = encoding_of(bytes, *likely = decoded.size);
-    pooled = map_intern_sized(&pool->by_encoding, &key, sizeof(key), NULL);
-    if (!pooled->instruction)
-        pooled->instruction = memcpy(allocate(1, sizeof(decoded)), &decoded, sizeof(decoded));
-    return pooled->instruction;
+        &pool->recent->likely_sizes[hash_mix(0, first_bytes(word, TELLING_BYTES)) % RECENT];
+    /* No instruction is the start of another, so a wrong guess at the size finds none. */
+    uint64_t key = first_bytes(word, *likely);
+    const struct recent_encoding *known = &pool->recent->items[hash_mix(0, key) % RECENT];
+    if (known->bytes == key && known->instruction && known->instruction->size == *likely)
+        return known->instruction;
+    const struct instruction *decoded = decode_anew(pool, isa, bytes, size);
+    if (decoded && decoded->size < sizeof(word)) {
+        key = first_bytes(word, *likely = decoded->size);
+        pool->recent->items[hash_mix(0, key) % RECENT] = (struct recent_encoding){key, decoded};
+    }
+    return decoded;
 }
 
 size_t instruction_pool_size(const struct instruction_pool *pool)
 {
-    return pool->by_encoding.count *
-           (sizeof(struct pooled_instruction) + sizeof(struct instruction));
+    return pool->count * sizeof(struct instruction);
 }

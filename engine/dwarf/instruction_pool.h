@@ -1,4 +1,4 @@
-/* Decodes each encoding once: most instructions of a program have the same bytes as others. */
+/* Holds decoded instructions, and spares most of the decoding: most instructions of a program have the same bytes as others. */
 #pragma once
 
 #include "engine/base/map.h"
@@ -6,8 +6,9 @@
 
 /* It starts as zeroes, and serves one architecture. */
 struct instruction_pool {
-    struct map by_encoding;
-    uint8_t *likely_sizes; /* by a hash of the first bytes */
+    ARRAY(struct instruction *) blocks;
+    size_t count;
+    struct recent_encodings *recent;
 };
 
 void instruction_pool_deinit(struct instruction_pool *pool);

@@ -224,58 +224,72 @@ static int heaviest_first(const void *left, const void *right)
                                     : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-static void put_heaviest_first(struct builder *builder, const struct line_detail *detail,
-                               const struct line *line, struct map *candidates)
-{
-    const struct tally *tally = &builder->pass->tally;
-    line_sites_each (site, tally, detail) {
-        struct row_key key = row_key_of(tally, site);
-        struct weighed_row *candidate = map_intern(candidates, &key, NULL);
-        struct sums sums = site_sums(tally, site);
-        candidate->weight += line_weight(builder->snapshot, line, &sums);
-        candidate->samples += site->samples;
-    }
-    sort_items(candidates->entries, candidates->count, sizeof(struct weighed_row), heaviest_first);
-}
-
-/* Adds the line's rows, still empty: the heaviest, if the snapshot has no room for all. */
+/* Adds the line's heaviest rows, still empty. */
 static void choose_rows(struct builder *builder, const struct line_detail *detail,
-                        const struct line *line, struct map *rows)
+                        const struct line *line, size_t room, struct map *rows)
 {
     const struct tally *tally = &builder->pass->tally;
     struct map candidates;
     map_init_for(&candidates, struct weighed_row);
     line_sites_each (site, tally, detail) {
         struct row_key key = row_key_of(tally, site);
-        map_intern_sized(&candidates, &key, sizeof(key), NULL);
+        struct weighed_row *candidate = map_intern_sized(&candidates, &key, sizeof(key), NULL);
+        struct sums sums = site_sums(tally, site);
+        candidate->weight += line_weight(builder->snapshot, line, &sums);
+        candidate->samples += site->samples;
     }
-    size_t room = MIN(MAX(builder->rows_left, ROWS_OF_ANY_LINE), MAX_ROWS_OF_A_LINE);
-    size_t count = MIN(candidates.count, room);
-    if (count < candidates.count)
-        put_heaviest_first(builder, detail, line, &candidates);
-    slice_each (candidate, (const struct weighed_row *)candidates.entries, count)
+    sort_items(candidates.entries, candidates.count, sizeof(struct weighed_row), heaviest_first);
+    slice_each (candidate, (const struct weighed_row *)candidates.entries, room)
         map_intern(rows, &candidate->key, NULL);
-    builder->rows_left -= MIN(builder->rows_left, count);
-    builder->omitted_rows += candidates.count - count;
+    builder->omitted_rows += candidates.count - room;
     map_deinit(&candidates);
+}
+
+/* False, with no rows left, if the line has more than there is room for. */
+static bool fill_all_rows(struct builder *builder, const struct line_detail *detail, size_t room,
+                          struct map *rows)
+{
+    const struct tally *tally = &builder->pass->tally;
+    line_sites_each (site, tally, detail) {
+        struct row_key key = row_key_of(tally, site);
+        add_to_row(builder, map_intern_sized(rows, &key, sizeof(key), NULL), site);
+        if (rows->count <= room)
+            continue;
+        map_each (struct access_row, row, rows) {
+            line_access_deinit(&row->access);
+            array_free(&row->chains);
+        }
+        map_clear(rows);
+        return false;
+    }
+    return true;
+}
+
+static void fill_heaviest_rows(struct builder *builder, const struct line_detail *detail,
+                               struct line *line, size_t room, struct map *rows)
+{
+    const struct tally *tally = &builder->pass->tally;
+    choose_rows(builder, detail, line, room, rows);
+    line_sites_each (site, tally, detail) {
+        struct row_key key = row_key_of(tally, site);
+        struct access_row *row = map_find_sized(rows, &key, sizeof(key));
+        if (row)
+            add_to_row(builder, row, site);
+        else
+            add_users(&line->usage, site);
+    }
 }
 
 void build_accesses(const struct line_names *names, const struct line_detail *detail,
                     struct line *line)
 {
     struct builder *builder = names->builder;
-    const struct tally *tally = &builder->pass->tally;
     struct map rows;
     map_init_for(&rows, struct access_row);
-    choose_rows(builder, detail, line, &rows);
-    line_sites_each (site, tally, detail) {
-        struct row_key key = row_key_of(tally, site);
-        struct access_row *row = map_find_sized(&rows, &key, sizeof(key));
-        if (row)
-            add_to_row(builder, row, site);
-        else
-            add_users(&line->usage, site);
-    }
+    size_t room = MIN(MAX(builder->rows_left, ROWS_OF_ANY_LINE), MAX_ROWS_OF_A_LINE);
+    if (!fill_all_rows(builder, detail, room, &rows))
+        fill_heaviest_rows(builder, detail, line, room, &rows);
+    builder->rows_left -= MIN(builder->rows_left, rows.count);
     map_each (struct access_row, row, &rows)
         add_all_users(&line->usage, &row->access.usage);
     tidy_users(&line->usage);

@@ -192,15 +192,19 @@ static void usage_deinit(struct usage *usage)
     array_free(&usage->memory_nodes);
 }
 
+void line_access_deinit(struct line_access *access)
+{
+    usage_deinit(&access->usage);
+    array_each (node, &access->nodes)
+        array_free(&node->cpus);
+    array_free(&access->nodes);
+    array_free(&access->chains);
+}
+
 void line_deinit(struct line *line)
 {
-    array_each (access, &line->accesses) {
-        usage_deinit(&access->usage);
-        array_each (node, &access->nodes)
-            array_free(&node->cpus);
-        array_free(&access->nodes);
-        array_free(&access->chains);
-    }
+    array_each (access, &line->accesses)
+        line_access_deinit(access);
     array_free(&line->accesses);
     array_each (thread, &line->threads)
         free(thread->bytes);

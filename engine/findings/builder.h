@@ -34,6 +34,7 @@ void build_verdict(const struct line_names *names, const struct judgement *judge
                    struct line *line);
 /* Sets the labels and region from the line's accesses and collisions. */
 void build_label(struct builder *builder, struct line *line);
+void line_access_deinit(struct line_access *access);
 void line_deinit(struct line *line);
 
 /* Shares on another basis than the worst line's would not add up with its own. */

@@ -3,27 +3,42 @@
 #include "views/present/lines.h"
 #include "views/widgets/text.h"
 
-enum { CALLERS_WIDTH = 94, CALLERS_LISTED = 2 };
+enum { CALLERS_WIDTH = 94, CALLERS_LISTED = 2, RECENT_CHAINS = 127 };
 #define SMALLEST_REST 0.0005
 
-static void add_chain(struct rows *rows, const struct row *parent, const struct chain *chain)
+/* The rows of a line have the same few chains, so each is put into words only once. */
+struct worded_chain {
+    const struct code_name *frames;
+    size_t first_row;
+};
+
+static char *describe_frame(const struct chain *chain, const struct code_name *frame)
 {
-    const char *branch = glyphs()->branch;
+    struct cell share, name;
+    share.kind = CELL_TEXT;
+    share.text = "";
+    name.kind = CELL_UNKNOWN;
+    if (frame == chain->frames.items)
+        set_share(&share, chain->share);
+    set_code(&name, frame);
+    const char *percent = cell_text(&share), *blanks = "          ";
+    return JOIN_TEXTS(blanks + MIN(strlen(percent), 6U), percent, " ",
+                      frame == chain->frames.items ? " " : glyphs()->branch, " ", cell_text(&name),
+                      frame->is_inlined ? " (inlined)  " : "  ",
+                      frame->source ? frame->source : "");
+}
+
+static void add_chain(struct rows *rows, const struct row *parent, const struct chain *chain,
+                      struct worded_chain *recent)
+{
+    struct worded_chain *same = &recent[(uintptr_t)chain->frames.items % RECENT_CHAINS];
+    size_t first_row = rows->count;
     array_each (frame, &chain->frames) {
-        struct cell share, name;
-        share.kind = CELL_TEXT;
-        share.text = "";
-        name.kind = CELL_UNKNOWN;
-        if (frame == chain->frames.items)
-            set_share(&share, chain->share);
-        set_code(&name, frame);
-        const char *percent = cell_text(&share), *blanks = "          ";
-        char *banner = JOIN_TEXTS(blanks + MIN(strlen(percent), 6U), percent, " ",
-                                  frame == chain->frames.items ? " " : branch, " ",
-                                  cell_text(&name), frame->is_inlined ? " (inlined)  " : "  ",
-                                  frame->source ? frame->source : "");
-        uint64_t id = parent->id + ((uint64_t)(chain - parent->access->chains.items) << 16) +
-                      (uint64_t)(frame - chain->frames.items) + 1;
+        size_t depth = (size_t)(frame - chain->frames.items);
+        char *banner = depth && same->frames == chain->frames.items
+                           ? copy_text(rows->items[same->first_row + depth].banner)
+                           : describe_frame(chain, frame);
+        uint64_t id = parent->id + ((uint64_t)(chain - parent->access->chains.items) << 16) + depth + 1;
         *array_push(rows) = (struct row){.id = id,
                                          .line = parent->line,
                                          .depth = parent->depth + 1,
@@ -31,6 +46,7 @@ static void add_chain(struct rows *rows, const struct row *parent, const struct 
                                          .banner = banner,
                                          .banner_style = STYLE_FAINT};
     }
+    *same = (struct worded_chain){chain->frames.items, first_row};
 }
 
 /* The call chains of an access that name the same callers. */
@@ -119,6 +135,7 @@ void add_access_rows(struct table *table, const struct cell_context *context,
                      const struct line *line, bool with_minor, bool with_chains)
 {
     struct rows accesses = {0};
+    struct worded_chain recent[RECENT_CHAINS] = {0};
     array_each (access, &line->accesses)
         if (with_minor || !access->is_minor)
             *array_push(&accesses) = access_row(line, access);
@@ -127,7 +144,7 @@ void add_access_rows(struct table *table, const struct cell_context *context,
         row->depth = 1;
         *array_push(&table->rows) = *row;
         slice_each (chain, row->access->chains.items, with_chains ? row->access->chains.count : 0)
-            add_chain(&table->rows, row, chain);
+            add_chain(&table->rows, row, chain, recent);
         if (!with_chains && context->snapshot->evidence == EVIDENCE_TIMER)
             add_callers(&table->rows, row);
     }

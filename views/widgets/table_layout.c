@@ -24,6 +24,10 @@ void place_columns(struct placement *placement, const struct columns *columns,
                    int elastic_limit)
 {
     placement->count = 0;
+    ARRAY(const struct row *) with_cells = {0};
+    slice_each (row, rows, row_count)
+        if (!row->banner)
+            *array_push(&with_cells) = row;
     slice_each (column, columns->items, columns->count) {
         if (!column_is_shown(column, context))
             continue;
@@ -31,11 +35,9 @@ void place_columns(struct placement *placement, const struct columns *columns,
             .column = column, .width = text_width(column->title), .priority = column->priority};
         bool is_known = false;
         struct cell largest = {.kind = CELL_UNKNOWN};
-        slice_each (row, rows, row_count) {
+        array_each (row, &with_cells) {
             struct cell cell;
-            if (row->banner)
-                continue;
-            column_cell(column, context, row, &cell);
+            column_cell(column, context, *row, &cell);
             is_known |= cell.kind != CELL_UNKNOWN;
             /* Formatting is slow, and of numbers only the largest decides. */
             if (!cell_is_number(&cell))
@@ -54,6 +56,7 @@ void place_columns(struct placement *placement, const struct columns *columns,
         if (is_known || !(column->flags & IF_ANY_KNOWN))
             *array_push(placement) = placed;
     }
+    array_free(&with_cells);
 }
 
 void table_place_columns(struct table *table, const struct cell_context *context, size_t first_row,

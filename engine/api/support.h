@@ -33,8 +33,8 @@ void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 /* These never return NULL: running out of memory aborts. Only allocate() zeroes. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 /*
- * The same, for a table that is read before it is written. That would fault twice on each fresh page,
- * and the second time interrupt all other threads.
+ * The same, for a table that is read before it is written. That would fault twice on each fresh
+ * page, and the second time interrupt all other threads.
  */
 void *allocate_written(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

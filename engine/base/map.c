@@ -118,32 +118,40 @@ void map_remove(struct map *map, const void *key)
     map->count--;
 }
 
-void map_reorder(struct map *map, uint32_t *places)
+__attribute__((always_inline)) static inline void prefetch_entry(const struct map *map,
+                                                                 size_t index)
+{
+    for (size_t offset = 0; offset < map->entry_size + CACHE_LINE; offset += CACHE_LINE)
+        __builtin_prefetch((char *)map_at(map, index) + MIN(offset, map->entry_size), 1);
+}
+
+void map_reorder(struct map *map, const uint32_t *places)
 {
     slice_each (slot, map->slots, map->slot_mask + 1)
         if (*slot)
             *slot = map_tag(map, *slot) | (places[(*slot & map->slot_mask) - 1] + 1);
-    char *room = allocate(2, map->entry_size), *carried = room, *displaced = room + map->entry_size;
+    uint32_t *sources = allocate(map->count, sizeof(*sources));
+    for (uint32_t index = 0; index < map->count; index++)
+        sources[places[index]] = index;
+    /* Each move fills the hole that the one before has left, until the cycle closes. */
+    void *first = allocate(1, map->entry_size);
     for (uint32_t start = 0; start < map->count; start++) {
-        if (places[start] == start)
+        if (sources[start] == start)
             continue;
-        memcpy(carried, map_at(map, start), map->entry_size);
-        uint32_t ahead = start;
+        memcpy(first, map_at(map, start), map->entry_size);
+        uint32_t hole = start, ahead = start;
         for (int step = 0; step < MOVES_AHEAD; step++)
-            ahead = places[ahead];
-        for (uint32_t from = start, to; (to = places[from]) != from; from = to) {
-            ahead = places[ahead];
-            for (size_t offset = 0; offset < map->entry_size + CACHE_LINE; offset += CACHE_LINE)
-                __builtin_prefetch((char *)map_at(map, ahead) + MIN(offset, map->entry_size), 1);
-            memcpy(displaced, map_at(map, to), map->entry_size);
-            memcpy(map_at(map, to), carried, map->entry_size);
-            char *spare = carried;
-            carried = displaced;
-            displaced = spare;
-            places[from] = from;
+            ahead = sources[ahead];
+        for (uint32_t from; (from = sources[hole]) != start; hole = from) {
+            prefetch_entry(map, ahead = sources[ahead]);
+            memcpy(map_at(map, hole), map_at(map, from), map->entry_size);
+            sources[hole] = hole;
         }
+        memcpy(map_at(map, hole), first, map->entry_size);
+        sources[hole] = hole;
     }
-    free(room);
+    free(first);
+    free(sources);
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size)

@@ -29,8 +29,8 @@ void map_reuse(struct map *map);
 void *map_find(const struct map *map, const void *key);
 /* Finds the entry, or adds one that is zero apart from its key. `added` may be NULL. */
 void *map_intern(struct map *map, const void *key, bool *added) __attribute__((returns_nonnull));
-/* Moves each entry to its index in `places`, which it spoils. */
-void map_reorder(struct map *map, uint32_t *places);
+/* Moves each entry to its index in `places`. */
+void map_reorder(struct map *map, const uint32_t *places);
 /* The last entry takes the place of the removed one. */
 void map_remove(struct map *map, const void *key);
 

@@ -61,23 +61,19 @@ void tally_deinit(struct tally *tally)
 
 void tally_finish(struct tally *tally)
 {
-    size_t count = tally->sites.count;
-    uint32_t *places = allocate(count, sizeof(*places)),
+    uint32_t *places = allocate(tally->sites.count, sizeof(*places)), *place = places,
              *ends = allocate(tally->details.count, sizeof(*ends)), end = 0;
-    struct access_site *sites = (struct access_site *)tally->sites.entries;
-    for (size_t index = 0; index < count; index++)
-        ends[places[index] = sites[index].key.detail]++;
     array_each (detail, &tally->details) {
-        uint32_t *own = &ends[detail - tally->details.items];
-        detail->first_site = *own ? end + 1 : 0;
-        *own = end += *own;
+        detail->first_site = detail->site_count ? end + 1 : 0;
+        ends[detail - tally->details.items] = end += detail->site_count;
     }
     /* The newest site of a line stays its first. */
-    slice_each (place, places, count)
-        *place = --ends[*place];
+    map_each (struct access_site, site, &tally->sites) {
+        *place = --ends[site->key.detail];
+        site->next = site->next ? *place + 2 : 0;
+        place++;
+    }
     map_reorder(&tally->sites, places);
-    for (size_t index = 0; index < count; index++)
-        sites[index].next = sites[index].next ? (uint32_t)index + 2 : 0;
     free(places);
     free(ends);
 }
@@ -298,8 +294,7 @@ bool tally_count_site(struct tally *tally, const struct queued_access *arrival)
         site->code = arrival->code;
         site->data = arrival->data;
         site->region = arrival->region;
-        site->next = detail->first_site;
-        detail->first_site = (uint32_t)tally->sites.count;
+        link_newest_site(tally, detail, site);
     }
     /* Threads are mostly named just after they start, so look at samples 1, 2, 4, 8 and so on. */
     if ((site->samples & (site->samples - 1)) == 0)

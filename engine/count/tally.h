@@ -54,7 +54,7 @@ struct line_detail {
     uint64_t id, address;
     uint64_t number; /* as in struct line_state */
     uint64_t bounces, sibling_bounces;
-    uint32_t first_site, first_pid;
+    uint32_t first_site, site_count, first_pid;
     uint32_t memory;
     uint32_t samples_beside_unknown; /* another thread had just been sampled at no known address */
     uint32_t pool;                   /* for a line of POOLED_MEMORY, as in struct stream */
@@ -243,6 +243,14 @@ struct row_key row_key_of(const struct tally *tally, const struct access_site *s
 static inline const struct access_site *tally_site(const struct tally *tally, uint32_t link)
 {
     return link ? map_at(&tally->sites, link - 1) : NULL;
+}
+
+static inline void link_newest_site(const struct tally *tally, struct line_detail *detail,
+                                    struct access_site *site)
+{
+    site->next = detail->first_site;
+    detail->first_site = (uint32_t)tally->sites.count;
+    detail->site_count++;
 }
 
 static inline const struct sample_class *tally_class(const struct tally *tally,

@@ -23,31 +23,15 @@ static int hottest_first(const void *left, const void *right)
                                     : compare_numbers(b->index, a->index);
 }
 
-/* For each line; to free. */
-static struct line_heat *measure_lines(const struct tally *tally)
-{
-    struct line_heat *heats = allocate(tally->details.count, sizeof(*heats));
-    for (uint32_t index = 0; index < tally->details.count; index++)
-        heats[index] =
-            (struct line_heat){index, .is_shared = line_is_shared(&tally->details.items[index])};
-    map_each (struct access_site, site, &tally->sites) {
-        heats[site->key.detail].samples += site->samples;
-        heats[site->key.detail].sites++;
-    }
-    return heats;
-}
-
 /* After their sites have been folded. True if it found new ones. */
 static bool mark_crowded_lines(struct tally *tally)
 {
-    struct line_heat *heats = measure_lines(tally);
     bool found = false;
     array_each (detail, &tally->details) {
         size_t most = tally->max_sites / (detail->pool ? PART_FOR_A_POOL : PART_FOR_A_LINE);
-        if (!detail->is_crowded && heats[detail - tally->details.items].sites > most)
+        if (!detail->is_crowded && detail->site_count > most)
             found = detail->is_crowded = true;
     }
-    free(heats);
     return found;
 }
 
@@ -56,7 +40,13 @@ static bool mark_crowded_lines(struct tally *tally)
 static uint32_t *choose_lines(const struct tally *tally, size_t room)
 {
     size_t count = tally->details.count, wanted = tally->max_sites / SITES_PER_LINE / 2;
-    struct line_heat *heats = measure_lines(tally);
+    struct line_heat *heats = allocate(count, sizeof(*heats));
+    for (uint32_t index = 0; index < count; index++) {
+        const struct line_detail *detail = &tally->details.items[index];
+        heats[index] = (struct line_heat){index, detail->site_count, line_is_shared(detail), 0};
+    }
+    map_each (struct access_site, site, &tally->sites)
+        heats[site->key.detail].samples += site->samples;
     sort_items(heats, count, sizeof(*heats), hottest_first);
 
     uint32_t *links = allocate(count, sizeof(*links)), kept = 0;
@@ -75,7 +65,7 @@ static void evict_lines(struct tally *tally, const uint32_t *links)
     size_t kept = 0;
     tally->newest.meetings = NULL;
     array_each (detail, &tally->details) {
-        detail->first_site = 0;
+        detail->first_site = detail->site_count = 0;
         if (links[detail - tally->details.items])
             tally->details.items[kept++] = *detail;
         else
@@ -121,8 +111,7 @@ static void merge_site(struct tally *tally, const struct access_site *from)
     struct line_detail *detail = &tally->details.items[from->key.detail];
     if (added) {
         *site = *from;
-        site->next = detail->first_site;
-        detail->first_site = (uint32_t)tally->sites.count;
+        link_newest_site(tally, detail, site);
         return;
     }
     site->samples += from->samples;

@@ -26,7 +26,8 @@ static const struct instruction *decode_anew(struct instruction_pool *pool, cons
 {
     if (pool->count == pool->blocks.count * IN_A_BLOCK)
         *array_push(&pool->blocks) = allocate(IN_A_BLOCK, sizeof(struct instruction));
-    struct instruction *next = &pool->blocks.items[pool->blocks.count - 1][pool->count % IN_A_BLOCK];
+    struct instruction *next =
+        &pool->blocks.items[pool->blocks.count - 1][pool->count % IN_A_BLOCK];
     if (!isa->decode(bytes, size, next))
         return NULL;
     pool->count++;

@@ -1,4 +1,5 @@
-/* Holds decoded instructions, and spares most of the decoding: most instructions of a program have the same bytes as others. */
+/* Holds decoded instructions, and spares most of the decoding: most instructions of a program have
+ * the same bytes as others. */
 #pragma once
 
 #include "engine/base/map.h"

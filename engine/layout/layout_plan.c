@@ -11,7 +11,7 @@ struct arrangement {
 
 void layout_plan_init(struct layout_plan *plan, uint64_t line_size)
 {
-    plan->line_size = line_size;
+    *plan = (struct layout_plan){.line_size = line_size};
     map_init_for(&plan->edits, struct layout_edit);
     map_init_for(&plan->arrangements, struct arrangement);
 }
@@ -45,6 +45,7 @@ void plan_set(struct layout_plan *plan, struct edit_key key, uint64_t bytes,
 {
     *(struct layout_edit *)map_intern(&plan->edits, &key, NULL) =
         (struct layout_edit){key, bytes, object};
+    plan->edits_variables |= !key.type;
     forget_arrangements(plan);
 }
 
@@ -214,11 +215,13 @@ struct planned_member plan_object(struct layout_plan *plan, const struct typed_o
 {
     const struct language *language = &languages[type->language];
     struct planned_member placement = plan_type(plan, type);
-    struct edit_key key = {NULL, variable_key(object), CHANGE_WRAP_ELEMENTS, 0};
     if (object->storage != STORAGE_ANYWHERE)
         placement.alignment = MAX(placement.alignment, object->alignment);
     else if (!language->always_aligns)
         placement.alignment = MIN(placement.alignment, (uint64_t)MALLOC_ALIGNMENT);
+    if (!plan->edits_variables)
+        return placement;
+    struct edit_key key = {NULL, variable_key(object), CHANGE_WRAP_ELEMENTS, 0};
     if (plan_edit(plan, key))
         wrap_elements(plan, type, &placement);
     key.kind = CHANGE_ALIGN_VARIABLE;

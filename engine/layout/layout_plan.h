@@ -25,6 +25,7 @@ struct layout_plan {
     uint64_t line_size;
     struct map edits;
     struct map arrangements; /* of types, as the edits have them */
+    bool edits_variables;
 };
 
 void layout_plan_init(struct layout_plan *plan, uint64_t line_size);

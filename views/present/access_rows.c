@@ -38,7 +38,8 @@ static void add_chain(struct rows *rows, const struct row *parent, const struct 
         char *banner = depth && same->frames == chain->frames.items
                            ? copy_text(rows->items[same->first_row + depth].banner)
                            : describe_frame(chain, frame);
-        uint64_t id = parent->id + ((uint64_t)(chain - parent->access->chains.items) << 16) + depth + 1;
+        uint64_t id =
+            parent->id + ((uint64_t)(chain - parent->access->chains.items) << 16) + depth + 1;
         *array_push(rows) = (struct row){.id = id,
                                          .line = parent->line,
                                          .depth = parent->depth + 1,

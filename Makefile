@@ -107,7 +107,8 @@ test-guests: ## the tests under emulated Debian kernels: GUESTS='arm64 x86-5.10 
 		tests/run guests $(GUESTS:%=--guest %) --thin $(THIN) $(TESTFLAGS)
 
 test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \
-	CC=clang WORKLOAD_CC='$(CC)' CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
+	CC=clang WORKLOAD_CC='$(CC)' CFLAGS='-O1 -gline-tables-only -DCHECKS_FOR_LEAKS $(2)' \
+	TESTFLAGS="$(TESTFLAGS)"
 
 lint: ## install what is missing, and check format and style
 	@$(PACKAGES) install build test toolchains lint

@@ -30,16 +30,17 @@ static void add_site(struct map *sums, struct builder *builder, const struct lin
     /* A write counts even if it never waits, since it is what the others wait for. */
     if (!weight && !own.counts[COUNT_STORES])
         return;
-    struct code_name code = name_own_code(builder, site, typed_caller_of(builder, detail, site));
-    if (!code.source && !code.symbol)
+    const struct code_name *code =
+        name_own_code(builder, site, typed_caller_of(builder, detail, site));
+    if (!code->source && !code->symbol)
         return;
 
     struct source_sum *sum =
-        map_intern_sized(sums, &(uint64_t){key_of(&code)}, sizeof(uint64_t), NULL);
+        map_intern_sized(sums, &(uint64_t){key_of(code)}, sizeof(uint64_t), NULL);
     double share = whole ? line->share * (double)weight / (double)whole : 0;
     if (!sum->row.line)
         sum->row =
-            (struct source_row){.id = sum->key, .code = code, .line = line, .verdict = verdict};
+            (struct source_row){.id = sum->key, .code = *code, .line = line, .verdict = verdict};
     sum->row.share += share;
     sum->row.loads += own.counts[COUNT_LOADS];
     sum->row.stores += own.counts[COUNT_STORES];

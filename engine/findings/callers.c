@@ -129,8 +129,8 @@ struct code_name name_caller(struct builder *builder, const struct access_site *
                                : (struct code_name){0};
 }
 
-struct code_name name_own_code(struct builder *builder, const struct access_site *site,
-                               size_t typed_caller)
+const struct code_name *name_own_code(struct builder *builder, const struct access_site *site,
+                                      size_t typed_caller)
 {
     struct path_caller *path = caller_on_path(builder, site, typed_caller);
     if (!path->has_own_code) {
@@ -139,5 +139,5 @@ struct code_name name_own_code(struct builder *builder, const struct access_site
         path->own_code = *own_code(&code, &caller);
     }
     path->has_own_code = true;
-    return path->own_code;
+    return &path->own_code;
 }

@@ -29,9 +29,9 @@ struct call_path {
 
 /* A line has few, so only the recent ones are kept. It is valid until the next call. */
 struct call_path *call_path_of(struct builder *builder, const struct access_site *site);
-/* What own_code makes of the site's code and its caller. */
-struct code_name name_own_code(struct builder *builder, const struct access_site *site,
-                               size_t typed_caller);
+/* What own_code makes of the site's code and its caller. It is valid as long as a path. */
+const struct code_name *name_own_code(struct builder *builder, const struct access_site *site,
+                                      size_t typed_caller);
 struct name ask_for_accessed_field(struct namer *namer, const struct access_site *site);
 struct callers callers_of(const struct access_site *site);
 /*

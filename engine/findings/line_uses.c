@@ -38,7 +38,7 @@ struct use_survey {
 
 static uint64_t party_number(struct use_survey *survey, uint64_t identity)
 {
-    const uint64_t *entry = map_intern(&survey->parties, &identity, NULL);
+    const uint64_t *entry = map_intern_sized(&survey->parties, &identity, sizeof(identity), NULL);
     return (uint64_t)(entry - (const uint64_t *)survey->parties.entries) % PARTIES;
 }
 
@@ -47,7 +47,7 @@ static uint64_t identity_of(struct use_survey *survey, const struct access_site 
 {
     /* The namer keeps one copy of each name. */
     return survey->all->is_taken_in_turns
-               ? (uintptr_t)name_own_code(survey->builder, site, typed_caller).function
+               ? (uintptr_t)name_own_code(survey->builder, site, typed_caller)->function
                : site->key.tid;
 }
 
@@ -70,10 +70,16 @@ static void count_use(struct use_survey *survey, size_t part, uint64_t party,
 {
     if (part == SIZE_MAX)
         return;
-    struct part_use *use =
-        map_intern(&survey->uses, &(struct part_use){.key = {part, party}}, NULL);
+    const uint64_t key[] = {part, party};
+    struct part_use *use = map_intern_sized(&survey->uses, key, sizeof(key), NULL);
     add_counts(&use->counts, counts);
     survey->all->parts.items[part].lines |= line_bit;
+}
+
+static bool is_in_array_of_its_thread(const struct line_names *names, const struct site_name *name)
+{
+    return name->object && name->field && name->field->is_element &&
+           has_holder_of_its_own(names, name->object);
 }
 
 /* Sets `offset` to that of the site in the neighbour. */
@@ -85,7 +91,7 @@ static struct neighbour neighbour_at(const struct line_names *names, const struc
     struct neighbour neighbour = {.address = address, .memory = names->detail->memory};
     const struct typed_object *object = field ? &field->object : NULL;
     *offset = field ? field->offset : 0;
-    if (name->object && field && field->is_element && has_holder_of_its_own(names, name->object)) {
+    if (field && is_in_array_of_its_thread(names, name)) {
         /* Its place is unknown, but the whole array counts as used, and each thread has its own. */
         object = &field->holder;
         *offset = field->array_offset;
@@ -102,6 +108,40 @@ static struct neighbour neighbour_at(const struct line_names *names, const struc
     return neighbour;
 }
 
+/* Where the sites of a line lie that differ only in their thread and CPU. */
+struct placed_access {
+    struct access_key {
+        struct site_key site;
+        struct place code;
+        const struct object *data;
+    } key;
+    size_t part, last_part; /* one wide store may write several members */
+    uint8_t field_caller;
+    bool is_placed;
+};
+
+/* False for a hit that cannot be placed, unless the verdict names it. */
+static bool place_access(struct use_survey *survey, const struct line_names *names,
+                         const struct access_site *site, bool is_judged,
+                         struct placed_access *access)
+{
+    struct site_name name = find_site_field(names, site);
+    bool is_vague = site_is_vague(&survey->builder->pass->tally, site);
+    if (!name.field && is_vague && !is_judged)
+        return false;
+    uint64_t offset;
+    struct neighbour found = neighbour_at(names, site, &name, &offset);
+    size_t neighbour = neighbourhood_neighbour(survey->all, found);
+    uint64_t last = offset + site->key.size - 1;
+    access->part = neighbourhood_part(survey->all, neighbour, offset);
+    access->last_part = found.type && site->key.size > 1 && last < found.type->size
+                            ? neighbourhood_part(survey->all, neighbour, last)
+                            : access->part;
+    access->field_caller = name.field_caller;
+    access->is_placed = !is_vague && !is_in_array_of_its_thread(names, &name);
+    return true;
+}
+
 static void survey_line(struct use_survey *survey, const struct line *line, uint64_t line_bit)
 {
     struct builder *builder = survey->builder;
@@ -110,33 +150,31 @@ static void survey_line(struct use_survey *survey, const struct line *line, uint
         &builder->judgements[index_of_line(builder, line)].false_sharing;
     struct line_names names;
     line_names_init(&names, builder, builder->details.items[index_of_line(builder, line)]);
+    struct map accesses;
+    map_init_for(&accesses, struct placed_access);
     line_sites_each (site, tally, names.detail) {
-        struct site_name name = find_site_field(&names, site);
-        if (!is_evidence(site, tally_class(tally, site)->kind) ||
-            (!name.field && site_is_vague(tally, site) && site != judged->writer &&
-             site != judged->other))
+        if (!is_evidence(site, tally_class(tally, site)->kind))
             continue;
-        uint64_t offset, party = party_number(survey, identity_of(survey, site, name.field_caller));
-        struct neighbour found = neighbour_at(&names, site, &name, &offset);
+        struct access_key key = {site->key, site->code, site->data.object};
+        key.site.tid = key.site.node = key.site.cpu_group = 0;
+        struct placed_access *at = map_intern_sized(&accesses, &key, sizeof(key), NULL);
+        bool is_judged = site == judged->writer || site == judged->other;
+        if (!at->is_placed && !place_access(survey, &names, site, is_judged, at))
+            continue;
+        uint64_t party = party_number(survey, identity_of(survey, site, at->field_caller));
         struct use_counts counts = counts_of_site(tally, site);
-        size_t neighbour = neighbourhood_neighbour(survey->all, found),
-               part = neighbourhood_part(survey->all, neighbour, offset);
-        count_use(survey, part, party, counts, line_bit);
-        /* One wide store may write several members. */
-        uint64_t last = offset + site->key.size - 1;
-        size_t last_part = found.type && site->key.size > 1 && last < found.type->size
-                               ? neighbourhood_part(survey->all, neighbour, last)
-                               : part;
-        if (last_part != part)
-            count_use(survey, last_part, party, counts, line_bit);
+        count_use(survey, at->part, party, counts, line_bit);
+        if (at->last_part != at->part)
+            count_use(survey, at->last_part, party, counts, line_bit);
         survey->samples += counts.samples;
-        if (part == SIZE_MAX || (site != judged->writer && site != judged->other))
+        if (at->part == SIZE_MAX || !is_judged)
             continue;
-        ((struct part_use *)map_find(&survey->uses, &(struct part_use){.key = {part, party}}))
+        ((struct part_use *)map_find(&survey->uses, &(struct part_use){.key = {at->part, party}}))
             ->is_judged = true;
         if (line_bit == 1)
-            survey->judged[site == judged->other] = part;
+            survey->judged[site == judged->other] = at->part;
     }
+    map_deinit(&accesses);
     line_names_deinit(&names);
 }
 
@@ -185,9 +223,8 @@ static void line_next_door_init(struct line_next_door *line, struct use_survey *
     line_sites_each (site, tally, &tally->details.items[state->detail - 1]) {
         if (site_is_vague(tally, site) || !is_evidence(site, tally_class(tally, site)->kind))
             continue;
-        struct offset_use *use = map_intern(
-            &line->uses,
-            &(struct offset_use){.key = {site->key.offset, identity_of(survey, site, 0)}}, NULL);
+        const uint64_t key[] = {site->key.offset, identity_of(survey, site, 0)};
+        struct offset_use *use = map_intern_sized(&line->uses, key, sizeof(key), NULL);
         add_counts(&use->counts, counts_of_site(tally, site));
     }
 }

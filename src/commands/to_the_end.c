@@ -1,6 +1,10 @@
 /* For the commands that print one result. */
 #include "src/commands/commands.h"
 
+#ifndef CHECKS_FOR_LEAKS
+#define CHECKS_FOR_LEAKS false
+#endif
+
 /* The first signal ends the recording or the load and leaves a report; NULL after a second. */
 static struct snapshot *wait_for_results(struct session *session, int signal_fd,
                                          const struct target *target)
@@ -39,6 +43,9 @@ int run_to_the_end(struct options *options,
     close_signal_fd(signal_fd);
     if (snapshot)
         status = print(snapshot, options);
+    /* Freeing a large file's results piece by piece takes a 20th of the time, and exit is next. */
+    if (snapshot && !snapshot->is_live && !CHECKS_FOR_LEAKS)
+        return status;
     snapshot_destroy(snapshot);
     session_destroy(session);
     return status;

@@ -35,8 +35,7 @@ static bool mark_crowded_lines(struct tally *tally)
     return found;
 }
 
-/* The hottest that have room for their sites. Gives each line's new index plus one, or 0. To free.
- */
+/* The hottest whose sites have room. Gives each line's new index plus one, or 0. To free. */
 static uint32_t *choose_lines(const struct tally *tally, size_t room)
 {
     size_t count = tally->details.count, wanted = tally->max_sites / SITES_PER_LINE / 2;

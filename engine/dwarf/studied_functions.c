@@ -58,10 +58,13 @@ struct studied_function *study_function(struct image *image, const struct isa *i
     if (!kept->function) {
         kept->function = allocate(1, sizeof(*kept->function));
         locals_init(&kept->function->locals, isa->convention, entry, debug_info->call_frames);
-        flow_graph_init(&kept->function->graph, &all->instructions, isa, &image->binary,
-                        extent.start, extent.end);
-        all->size +=
-            sizeof(*kept->function) + kept->function->graph.count * sizeof(struct flow_node);
+        all->size += sizeof(*kept->function);
+    }
+    /* An empty one is tried again: the file may have been overwritten, and be whole now. */
+    struct flow_graph *graph = &kept->function->graph;
+    if (!graph->count) {
+        flow_graph_init(graph, &all->instructions, isa, &image->binary, extent.start, extent.end);
+        all->size += graph->count * ITEM_SIZE(graph);
     }
     all->users++;
     return kept->function;

@@ -16,7 +16,7 @@ LOOKING = [*"123457jjkkalwZZA<>+", "\r", "\r", "\t"]
 # These start the count anew or read the records again, so the tables stay small.
 RECOUNTING = [*"6cWb"]
 FAST = ("-F", 4000)
-# A count that starts anew reads all records that are kept, so it grows until their file is full.
+# Counting anew reads all records that are kept. This file is full after minutes, not an hour.
 SMALL_FILE = ("--max-size", "16M")
 
 

@@ -7,13 +7,13 @@
 
 enum { NAME_WIDTH = 40, ROOM_FOR_TEXTS = 32, NARROWEST_TEXT = 12 };
 
-struct printer {
+struct line_printer {
     FILE *out;
     size_t blanks; /* held back until text follows them, so that no line ends in any */
     struct last_character last;
 };
 
-static void print_trimmed(struct printer *printer, const char *text, size_t length)
+static void print_trimmed(struct line_printer *printer, const char *text, size_t length)
 {
     size_t kept = length;
     while (kept && text[kept - 1] == ' ')
@@ -24,7 +24,7 @@ static void print_trimmed(struct printer *printer, const char *text, size_t leng
     printer->blanks += length - kept;
 }
 
-static void print_safely(struct printer *printer, const char *text)
+static void print_safely(struct line_printer *printer, const char *text)
 {
     size_t length = text_safe_length(text, &printer->last);
     print_trimmed(printer, text, length);
@@ -35,7 +35,7 @@ static void print_safely(struct printer *printer, const char *text)
     free(rest);
 }
 
-static void end_line(struct printer *printer)
+static void end_line(struct line_printer *printer)
 {
     putc_unlocked('\n', printer->out);
     printer->blanks = 0;
@@ -43,7 +43,7 @@ static void end_line(struct printer *printer)
 
 void print_line(FILE *out, char *text)
 {
-    struct printer printer = {.out = out};
+    struct line_printer printer = {.out = out};
     print_safely(&printer, text);
     end_line(&printer);
     free(text);
@@ -51,7 +51,7 @@ void print_line(FILE *out, char *text)
 
 void print_page(FILE *out, const struct page *page)
 {
-    struct printer printer = {.out = out};
+    struct line_printer printer = {.out = out};
     array_each (span, page) {
         if (span->starts_line && span != page->items)
             end_line(&printer);
@@ -89,7 +89,7 @@ void print_heading(FILE *out, const char *title, int width)
 }
 
 /* With no row, prints the titles. */
-static void print_cells(struct printer *printer, const struct placement *placement,
+static void print_cells(struct line_printer *printer, const struct placement *placement,
                         const struct cell_context *context, const struct row *row)
 {
     array_each (placed, placement) {
@@ -114,7 +114,7 @@ static void print_cells(struct printer *printer, const struct placement *placeme
 
 void print_rows(FILE *out, const struct table *table, const struct cell_context *context)
 {
-    struct printer printer = {.out = out};
+    struct line_printer printer = {.out = out};
     if (table->rows.count)
         print_cells(&printer, &table->placement, context, NULL);
     array_each (row, &table->rows) {

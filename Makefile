@@ -47,6 +47,8 @@ $(EMBEDDER).o: $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
 $(EMBEDDER).o $(EMBEDDER).tidy: PROJECT_FLAGS += -DEMBEDDED_PATHS='"$(EMBEDDED:%=\"%\")"'
 # The workload keeps its functions and source lines whatever the flags.
 $(EMBEDDER).o $(BUILD)/src/demo/workload.o: override CFLAGS += -g -fno-lto -fno-sanitize=all
+# Under a sanitizer, a report frees all before it exits.
+$(BUILD)/src/commands/to_the_end.o: PROJECT_FLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),-DCHECKS_FOR_LEAKS)
 # The guard runs in our memory, but is no thread that a sanitizer knows.
 $(BUILD)/engine/kernel/guard_process.o: override CFLAGS += -fno-lto -fno-sanitize=all
 
@@ -107,8 +109,7 @@ test-guests: ## the tests under emulated Debian kernels: GUESTS='arm64 x86-5.10 
 		tests/run guests $(GUESTS:%=--guest %) --thin $(THIN) $(TESTFLAGS)
 
 test_under = LINESCOPE_SANITIZER=$(1) $(MAKE) --no-print-directory test BUILD=$(BUILD)/$(1) \
-	CC=clang WORKLOAD_CC='$(CC)' CFLAGS='-O1 -gline-tables-only -DCHECKS_FOR_LEAKS $(2)' \
-	TESTFLAGS="$(TESTFLAGS)"
+	CC=clang WORKLOAD_CC='$(CC)' CFLAGS='-O1 -gline-tables-only $(2)' TESTFLAGS="$(TESTFLAGS)"
 
 lint: ## install what is missing, and check format and style
 	@$(PACKAGES) install build test toolchains lint

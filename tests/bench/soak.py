@@ -9,14 +9,14 @@ from pathlib import Path
 from interference import descriptors
 from live_cost import Workbench, sampling_users
 
-MINUTES = float(os.environ.get("SOAK_MINUTES", 30))
+MINUTES = float(os.environ.get("SOAK_MINUTES", 60))
 PARTS = 6
 BOUND_MIB = 512
 LOOKING = [*"123457jjkkalwZZA<>+", "\r", "\r", "\t"]
 # These start the count anew or read the records again, so the tables stay small.
 RECOUNTING = [*"6cWb"]
 FAST = ("-F", 4000)
-# Counting anew reads all records that are kept. This file is full after minutes, not an hour.
+# Counting anew reads all records that are kept. This file is full within minutes.
 SMALL_FILE = ("--max-size", "16M")
 
 

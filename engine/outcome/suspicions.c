@@ -24,11 +24,25 @@ static struct line_use use_of(const struct tally *tally, const struct line_detai
     return use;
 }
 
-static bool may_have_missed_writer(const struct pass *pass, const struct line_use *use)
+/* A reader then mostly finds its line in the cache, so little of its time need be on the load. */
+static bool were_often_apart(const struct pass *pass)
 {
     double parallel = overlap_share(&pass->clock_overlap);
-    return !pass->watch_hits && parallel >= 0 && parallel < PARALLEL_TO_CATCH_A_WRITER &&
-           use->time * AVOIDING_FACTOR >= pass->timer_time;
+    return parallel >= 0 && parallel < PARALLEL_TO_CATCH_A_WRITER;
+}
+
+static bool is_written_beside_its_reader(const struct tally *tally,
+                                         const struct line_detail *detail)
+{
+    const struct access_site *busiest = NULL;
+    line_sites_each (site, tally, detail)
+        busiest = !busiest || site->amount > busiest->amount ? site : busiest;
+    if (!busiest || (tally_class(tally, busiest)->kind & ACCESS_WRITE))
+        return false;
+    line_sites_each (site, tally, detail)
+        if (site->key.tid != busiest->key.tid && (tally_class(tally, site)->kind & ACCESS_WRITE))
+            return true;
+    return false;
 }
 
 /* Watchpoints settle these in time. */
@@ -38,12 +52,13 @@ static const char *doubt_about_line(const struct pass *pass, const struct line_d
     if (line_is_shared(detail) || use.time * MINOR_PART < pass->timer_time)
         return NULL;
     if (!use.is_written)
-        return may_have_missed_writer(pass, &use)
+        return !pass->watch_hits && were_often_apart(pass)
                    ? "A thread spends much of its time reading one line. The others were often "
                      "off their CPUs, so one that writes it now and then may not have been caught "
                      "yet."
                    : NULL;
-    if (!use.is_write_sampled)
+    if (!use.is_write_sampled ||
+        (were_often_apart(pass) && is_written_beside_its_reader(&pass->tally, detail)))
         return "A thread was caught writing a line that another waits for, but too seldom to tell "
                "whether it keeps doing so.";
     if (pass->lost_addresses * MINOR_PART >= decoded_samples(pass) &&

@@ -174,6 +174,17 @@ def test_a_hot_reader_leaves_a_short_run_open_if_the_others_seldom_ran(made, per
     assert ("off their CPUs" in notes(result)) == (outcome == "inconclusive")
 
 
+@pytest.mark.parametrize("one_in, writes, doubt", [(5, False, "off their CPUs"),
+                                                   (1, True, "caught writing")])
+def test_so_does_a_reader_that_hits_the_cache_or_one_sampled_write(made, one_in, writes, doubt):
+    for tick in range(TICKS):
+        made.add(0, tick * PERIOD, (0, READ | (0 if tick % one_in else STALLED)))
+        if tick < TICKS * 0.3:
+            made.add(1, tick * PERIOD + IN_STEP, *[(8, WRITE | STALLED)] * (writes and tick == 5))
+    result = made.report()
+    assert result["outcome"] == "inconclusive" and doubt in notes(result)
+
+
 @pytest.mark.parametrize("stride, line_count", [(8, 1), (64, 6)])
 def test_counters_that_any_thread_may_hit_share_truly(made, stride, line_count):
     result = made.ticks(lambda _: updates(*made.dice.choices(range(0, 6 * stride, stride), k=2)))
